@@ -1,6 +1,8 @@
 """Set the course up and run it. All that this needs is Python 3.11, 3.12 or 3.13.
 
-python run.py                   open the course in JupyterLab
+python run.py                   open your own copy of the course in JupyterLab
+python run.py work [ARGS]       refresh your copies in work/, and open nothing
+python run.py book [ARGS]       build the course as a web site
 python run.py test [ARGS]       run every test and every notebook
 python run.py notebooks [NAME]  run the notebooks afresh and save them
 python run.py bench [NAME]      measure speed and many-seed results
@@ -25,9 +27,11 @@ STAMP = VENV / "rlcourse-installed.txt"
 CPU_TORCH = "https://download.pytorch.org/whl/cpu"
 COMMANDS = {
     "lab": [
-        *("jupyterlab", "notebooks/00_start_here.ipynb", "--ServerApp.root_dir=.", "--allow-root"),
+        *("jupyterlab", "work/00_start_here.ipynb", "--ServerApp.root_dir=.", "--allow-root"),
         "--ContentsManager.pre_save_hook=rlcourse.saving.before_save",
     ],
+    "work": ["tools.work"],
+    "book": ["tools.book"],
     "test": ["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadscope"],
     "notebooks": ["tools.notebooks"],
     "bench": ["benchmarks"],
@@ -88,6 +92,8 @@ def main(arguments: list[str]) -> int:
         interpreter = str(PYTHON)
     path = {"PATH": f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"}
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the command to answer
+    if name == "lab":
+        subprocess.run([interpreter, "-m", *COMMANDS["work"]], cwd=ROOT)
     command = [interpreter, "-m", *COMMANDS[name], *rest]
     return subprocess.run(command, cwd=ROOT, env={**os.environ, **path}).returncode
 
