@@ -5,9 +5,9 @@ import json
 import re
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from . import setup_cell
@@ -17,6 +17,7 @@ START = "notebooks/00_start_here.ipynb"
 COLAB, BINDER = "https://colab.research.google.com", "https://mybinder.org"
 OPEN, CLOSE = "<!-- badges -->", "<!-- /badges -->"
 BLOCK = re.compile(f"{OPEN}.*?{CLOSE}", re.DOTALL)
+BADGE = re.compile(r"\[!\[(?P<label>Open in \w+)\]\(\S+?\)\]\((?P<address>\S+)\)")
 ADDRESS = re.compile(
     r"""(?: (?: (?:git\+)? (?:https?|ssh|git):// )? (?:[^/@\s]+@)?
             (?:www\.)? github\.com (?: (?::\d+)? / | : ) )?
@@ -37,6 +38,12 @@ class Repository(NamedTuple):
     def pip_source(self) -> str:
         return f"git+https://github.com/{self.owner}/{self.name}.git@{self.branch}"
 
+    @property
+    def book(self) -> str:
+        """Where GitHub Pages serves the web book."""
+        host = f"{self.owner.lower()}.github.io"
+        return f"https://{host}/" if self.name.lower() == host else f"https://{host}/{self.name}/"
+
     def on_colab(self, notebook: str) -> str:
         branch = quote(self.branch, safe="")
         return f"{COLAB}/github/{self.owner}/{self.name}/blob/{branch}/{quote(notebook)}"
@@ -51,7 +58,28 @@ class Repository(NamedTuple):
         ]
         if links := [f"[`{Path(other).stem}`]({self.on_colab(other)})" for other in others]:
             lines.append("On Colab, open the lessons from here:\n" + " ·\n".join(links))
-        return "\n\n".join([OPEN, *lines, CLOSE])
+        return "\n\n".join(lines)
+
+
+def block(*paragraphs: str) -> str:
+    """The paragraphs between the marks by which a later run finds them."""
+    return "\n\n".join([OPEN, *paragraphs, CLOSE])
+
+
+def in_reading_order(paths: Iterable[str], page: str) -> list[str]:
+    """The files in the order in which the page first links to them. The others come last."""
+    linked = [Path(target).name for target in re.findall(r"\]\(([^\s:#)]+)[#)]", page)]
+
+    def place(path: str) -> int:
+        name = Path(path).name
+        return linked.index(name) if name in linked else len(linked)
+
+    return sorted(sorted(paths), key=place)
+
+
+def prose(notebook: dict[str, Any]) -> str:
+    cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"]
+    return "\n\n".join(map(setup_cell.text, cells))
 
 
 def parse(address: str, branch: str | None = None) -> Repository:
@@ -71,7 +99,8 @@ def parse(address: str, branch: str | None = None) -> Repository:
 def in_readme(text: str, repository: Repository) -> str:
     if not BLOCK.search(text):
         raise ValueError(f"it has no {OPEN} ... {CLOSE} to fill")
-    return BLOCK.sub(repository.badges(START), text)
+    book = f"[Read the course as a web book]({repository.book}), with nothing to install."
+    return BLOCK.sub(block(repository.badges(START), book), text)
 
 
 def in_notebook(text: str, repository: Repository, path: str, others: Sequence[str] = ()) -> str:
@@ -79,10 +108,8 @@ def in_notebook(text: str, repository: Repository, path: str, others: Sequence[s
     cells = notebook.get("cells") if isinstance(notebook, dict) else None
     if not cells or cells[0]["cell_type"] != "markdown":
         raise ValueError("it does not begin with a Markdown title cell")
-    prose = "".join(map(setup_cell.text, cells[1:]))
-    # Reading order is the order in which the page first names them.
-    others = sorted(others, key=lambda other: len(prose.partition(Path(other).name)[0]))
-    title, badges = setup_cell.text(cells[0]), repository.badges(path, others)
+    others = in_reading_order(others, prose(notebook))
+    title, badges = setup_cell.text(cells[0]), block(repository.badges(path, others))
     if not BLOCK.search(title):
         heading, _, rest = title.partition("\n")
         title = "\n\n".join([heading, badges, rest.lstrip("\n")]).rstrip()
@@ -131,6 +158,8 @@ def main(arguments: list[str]) -> None:
         sys.exit(f"Could not write: {error}\nMend that, then run the same command again.")
     print("The links point to github.com/{}/{}, branch {}.".format(*repository))
     print(f"Commit and push the {len(changed)} changed files." if changed else "No file changed.")
+    print(f"The web book will be at {repository.book}. To switch it on, open the repository's")
+    print('Settings on GitHub, then Pages, and choose "GitHub Actions" as the source.')
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""The web book's Sphinx settings and extensions. `python run.py book` builds it."""
