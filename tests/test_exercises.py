@@ -36,7 +36,7 @@ def test_the_solution_passes_and_the_stub_does_not(exercise):
         return exercise.reference(*arguments)
 
     assert exercise.check(mine).passed
-    assert exercise.current() is mine
+    assert exercise.current().__wrapped__ is mine
     assert exercise.check(stub).status == "unsolved"
     assert exercise.current() is exercise.reference
     assert exercise.hints

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from IPython.display import display
 
+from ..snapshot import snapshot
 from .diagnosis import describe, leftovers, same, show, unwritten
 from .guard import Endless, guard
 from .markup import code, fold, prose
@@ -55,11 +56,14 @@ class Checked:
         return replace(verdict, help=folded)
 
     def current(self) -> Callable:
-        """Your function if it passed its last check and still would, else the course's."""
+        """Your function if it passed its last check and still would, else the course's.
+
+        It keeps the helpers that it has now, so a later edit cannot break an open lab.
+        """
         name = self.reference.__name__
         if self.solved and self._judge(self.solved).passed:
             display(Verdict("passed", f"Running on your `{name}`."))
-            return self._safe_to_call(self.solved)
+            return self._safe_to_call(snapshot(self.solved))
         message = f"Running on the course's `{name}` until yours passes."
         if self.solved:
             message += " It did, but something that it uses has changed since. Check it again."

@@ -5,7 +5,6 @@ import os
 import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
-from types import FunctionType
 from typing import Any
 
 import ipywidgets as widgets
@@ -20,23 +19,6 @@ logger = logging.getLogger("rlcourse")
 
 def nothing() -> None:
     """The action of a control that only needs a redraw."""
-
-
-def snapshot(function: Callable) -> Callable:
-    """`function`, with the notebook's names as they are now. A later cell cannot rebind them."""
-    if not isinstance(function, FunctionType):
-        return function
-    names = dict(function.__globals__)
-
-    def rebound(old: FunctionType) -> FunctionType:
-        new = FunctionType(old.__code__, names, old.__name__, old.__defaults__, old.__closure__)
-        new.__kwdefaults__ = old.__kwdefaults__
-        return new
-
-    for name, value in function.__globals__.items():  # the notebook's other functions too
-        if isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
-            names[name] = rebound(value)
-    return rebound(function)
 
 
 class Lab:
@@ -200,4 +182,5 @@ class Lab:
         # On Colab, the screen's metadata names the widget manager that can show it.
         _, metadata = self.screen._repr_mimebundle_() or ({}, {})
         metadata["image/png"] = {"width": still.width // scale, "alt": self.screen.alt}
+        metadata["rlcourse"] = {"lab": True}
         return data, metadata

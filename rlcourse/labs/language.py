@@ -15,7 +15,8 @@ from ..algorithms import language as exact
 from ..envs import language as reviews
 from ..plots import language as plots
 from ..plots.style import BLUE, GREEN, GREY, INK
-from .kit import Action, Lab, nothing, snapshot
+from ..snapshot import snapshot
+from .kit import Action, Lab, nothing
 
 LOWEST_BETA, HIGHEST_BETA = 0.02, 5.0
 UPDATES, UPDATES_PER_TICK, LEARNING_RATE = 200, 4, 0.001

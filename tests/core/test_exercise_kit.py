@@ -94,10 +94,20 @@ def test_an_answer_is_dropped_while_a_function_that_it_calls_is_wrong(capsys):
     assert "calls `unwritten`, which is not written" in exercise.check(mine).message
     assert "Not solved yet" in exercise.check(unwritten).message
     helper = exercise.reference
-    assert exercise.check(mine).passed and exercise.current() is mine
+    assert exercise.check(mine).passed and exercise.current().__wrapped__ is mine
     helper = max
     assert exercise.current() is exercise.reference
     assert "something that it uses has changed" in capsys.readouterr().out
+
+
+def test_an_answer_in_use_keeps_the_helper_that_it_passed_with():
+    notebook = {}
+    exec("def weight(gamma, k): return gamma**k", notebook)
+    exec("def mine(rs, g): return sum(weight(g, k) * r for k, r in enumerate(rs))", notebook)
+    assert ex.discounted_return.check(notebook["mine"]).passed
+    in_a_lab = ex.discounted_return.current()
+    exec("def weight(gamma, k): return 0", notebook)
+    assert in_a_lab([1, 2], 0.5) == 2
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from ...experiments import Runs, Sweep, run_seeds
 from ...plots.marks import SQUARE, write_cells
 from ...plots.style import BLUE, INK, ORANGE
 from ..editor import ARROWS
-from ..kit import Lab, snapshot
+from ...snapshot import snapshot
+from ..kit import Lab
 
 NEW_SEEDS = 50
 
