@@ -10,6 +10,8 @@ include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "notebooks/*_*.ipy
 exclude_patterns = [".*", "**/.*", "build", "work"]
 
 nb_execution_mode = "off"
+nb_code_prompt_show = "Show the code"
+nb_code_prompt_hide = "Hide the code"
 myst_enable_extensions = ["dollarmath", "html_image", "strikethrough"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 6

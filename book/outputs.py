@@ -12,22 +12,26 @@ from nbformat import NotebookNode
 from .links import anchor
 
 PICTURES = "_pictures"
+PHONE_WIDTH = 480  # pixels, as in book.css
 
 
-def adapt(output: NotebookNode, cell_alt: str, lab_note: str, site: Path) -> None:
-    """Change the output in place. `lab_note` is the HTML to put below a lab's still picture."""
-    data = output.get("data", {})
-    if "image/png" in data:
-        details = output.metadata.get("image/png", {})
-        is_lab = "alt" in details  # a lab describes itself, and a figure is described by its cell
-        html = picture(data["image/png"], details.get("alt", cell_alt), details)
-        if is_lab:
-            html += f'<p class="lab-note">{lab_note}</p>'
-        output.data = {"text/html": for_the_site(html, site)}
-    elif is_code(data):
-        output.data = {"text/markdown": f"````python\n{data['text/plain']}\n````"}
-    elif "text/html" in data:
-        output.data = {"text/html": for_the_site(data["text/html"], site)}
+def adapt(cell: NotebookNode, lab_note: str, site: Path) -> None:
+    """Change the outputs in place. `lab_note` is the HTML to put below a lab's still picture."""
+    if {"remove-cell", "remove-output"} & set(cell.metadata.tags):
+        cell.outputs = []
+    for output in cell.outputs:
+        data = output.get("data", {})
+        if "image/png" in data:
+            details = output.metadata.get("image/png", {})
+            alt = details.get("alt", cell.metadata.get("alt", ""))
+            html = picture(data["image/png"], alt, details)
+            if "alt" in details:  # only a lab describes itself
+                html += f'<p class="lab-note">{lab_note}</p>'
+            output.data = {"text/html": for_the_site(html, site)}
+        elif is_code(data):
+            output.data = {"text/markdown": f"````python\n{data['text/plain']}\n````"}
+        elif "text/html" in data:
+            output.data = {"text/html": for_the_site(data["text/html"], site)}
 
 
 def is_code(data: dict[str, str]) -> bool:
@@ -38,7 +42,8 @@ def is_code(data: dict[str, str]) -> bool:
 def picture(png: str, alt: str, details: dict[str, int]) -> str:
     size = " ".join(f'{side}="{details[side]}"' for side in ("width", "height") if side in details)
     image = f'<img src="data:image/png;base64,{png}" alt="{escape(alt)}" {size}>'
-    return f'<div class="picture">{image}</div>'
+    kind = "wide picture" if details.get("width", 0) > PHONE_WIDTH else "picture"
+    return f'<div class="{kind}">{image}</div>'
 
 
 def for_the_site(html: str, site: Path) -> str:
@@ -46,7 +51,7 @@ def for_the_site(html: str, site: Path) -> str:
     fragment = BeautifulSoup(html, "html.parser")
     for image in fragment.select('img[src^="data:"][src*=";base64,"]'):
         if not image.get("alt"):
-            raise ValueError('a picture has no alt text. Add "alt" to the cell\'s metadata')
+            raise ValueError('A picture has no alt text. Add "alt" to the cell\'s metadata.')
         image["src"] = f"../{PICTURES}/{save(str(image['src']), site / PICTURES)}"
     for link in fragment.select('a[href^="#"]'):
         link["href"] = anchor(str(link["href"]).removeprefix("#"))

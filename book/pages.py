@@ -1,34 +1,40 @@
 """Adapt each page as Sphinx reads it. The files themselves do not change."""
 
-from html import escape
 from pathlib import Path
 
 import nbformat
+from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
-from tools.publish import BADGE, BLOCK, START, in_reading_order, prose
-from tools.setup_cell import is_setup
+from tools.publish import BLOCK, START, Repository, in_reading_order, prose, published_at
 
-from . import outputs
+from . import cells, outputs
 from .links import with_book_anchors
 
-ON_YOUR_COMPUTER = {"Run on your computer": "../README.html"}
+SAVED_NOTE = (
+    '<p class="saved-note">You are reading a saved notebook. Hints, solutions and quizzes work'
+    " here. To use the labs and to check your answers, run the notebook.</p>"
+)
 logger = logging.getLogger(__name__)
 
 
-def launchers(markdown: str) -> dict[str, str]:
-    """The label and address of each badge. There are none until the course is published."""
-    return dict(BADGE.findall("".join(BLOCK.findall(markdown))))
+def link(label: str, address: str) -> str:
+    return f'<a href="{address}">{label}</a>'
 
 
-def as_html(links: dict[str, str]) -> list[str]:
-    return [f'<a href="{escape(address)}">{label}</a>' for label, address in links.items()]
+def online_links(repository: Repository | None, notebook: str) -> list[str]:
+    """They take the place of the badges, whose pictures would load from other hosts."""
+    if repository is None:
+        return []
+    return [
+        link("Open in Colab", repository.on_colab(notebook)),
+        link("Open in Binder", repository.on_binder(notebook)),
+    ]
 
 
-def buttons(links: dict[str, str]) -> str:
-    """Plain links take the badges' place, because a badge's picture loads from another host."""
-    return f'<p class="launch">{" ".join(as_html(links))}</p>' if links else ""
+def buttons(links: list[str]) -> str:
+    return f'<p class="launch">{" ".join(links)}</p>' if links else ""
 
 
 def contents(caption: str, paths: list[str]) -> str:
@@ -36,60 +42,67 @@ def contents(caption: str, paths: list[str]) -> str:
     return "\n".join(["```{toctree}", ":hidden:", f":caption: {caption}", "", *paths, "```"])
 
 
-def front_page(readme: str, root: Path, pages: list[str]) -> str:
-    """The README. The start page gives the order of the lessons, and the README that of the rest."""
-    start = nbformat.reads((root / START).read_text(encoding="utf-8-sig"), as_version=4)
+def front_page(readme: str, start: nbformat.NotebookNode, pages: list[str]) -> str:
+    """The README. It gives the order of the reference pages, and `start` that of the lessons."""
+    repository = published_at(readme)
+    links = online_links(repository, START)
+    if repository:
+        links.append(link("Get the course from GitHub", repository.home))
     lessons = [page for page in pages if page.endswith(".ipynb") and page != START]
     reference = [page for page in pages if page.endswith(".md") and page != "README.md"]
     parts = [
-        BLOCK.sub(buttons(launchers(readme)), readme),
+        BLOCK.sub(buttons(links), readme),
         contents("Lessons", [START, *in_reading_order(lessons, prose(start))]),
         contents("Reference", in_reading_order(reference, readme)),
     ]
     return "\n\n".join(parts)
 
 
-def with_buttons(title_cell: str, links: dict[str, str]) -> str:
-    """Say below the heading how to run the notebook."""
-    heading, _, rest = BLOCK.sub("", title_cell).partition("\n")
-    note = (
-        '<p class="saved-note">This page is a saved notebook. Hints, solutions and quizzes open'
-        " here. To use the labs and check your answers, run it.</p>"
-    )
-    return "\n\n".join([heading, note, buttons(links), rest])
-
-
-def lesson(text: str, path: Path, site: Path) -> str:
+def lesson(text: str, path: str, repository: Repository | None, site: Path) -> str:
     notebook = nbformat.reads(text, as_version=4)
-    links = launchers(prose(notebook)) | ON_YOUR_COMPUTER
-    lab_note = "This lab works in the running notebook: " + " · ".join(as_html(links))
+    links = [*online_links(repository, path), link("Run on your computer", "../README.html")]
+    lab_note = "To use this lab: " + " · ".join(links)
     for number, cell in enumerate(notebook.cells, start=1):
-        tags = cell.metadata.setdefault("tags", [])
-        if is_setup(cell):
-            tags.append("remove-cell")
         if cell.cell_type == "markdown":
-            cell.source = with_book_anchors(cell.source)
+            cell.source = with_book_anchors(BLOCK.sub("", cell.source))
             if number == 1:
-                cell.source = with_buttons(cell.source, links)
-        elif not {"remove-cell", "remove-output"} & set(tags):
-            for output in cell.get("outputs", ()):
-                try:
-                    outputs.adapt(output, cell.metadata.get("alt", ""), lab_note, site)
-                except ValueError as error:
-                    logger.warning("In cell %d, %s.", number, error, location=f"{path}:")
+                heading, _, rest = cell.source.partition("\n")
+                cell.source = "\n\n".join([heading, SAVED_NOTE, buttons(links), rest])
+        elif cell.cell_type == "code":
+            cell.metadata.tags = cells.tags(cell)
+            try:
+                outputs.adapt(cell, lab_note, site)
+            except ValueError as error:
+                logger.warning("%s, cell %d: %s", path, number, error)
     return nbformat.writes(notebook)
 
 
-def adapt(app: Sphinx, name: str, source: list[str]) -> None:
-    path = Path(app.env.doc2path(name))
-    if path.suffix == ".ipynb":
-        source[0] = lesson(source[0], path, Path(app.outdir))
+def adapt_source(app: Sphinx, name: str, source: list[str]) -> None:
+    def path_of(page: str) -> str:
+        return app.env.doc2path(page, base=False).as_posix()
+
+    def read(path: str) -> str:
+        return (app.srcdir / path).read_text(encoding="utf-8-sig")
+
+    if path_of(name).endswith(".ipynb"):
+        repository = published_at(read("README.md"))
+        source[0] = lesson(source[0], path_of(name), repository, Path(app.outdir))
         return
     source[0] = with_book_anchors(source[0])
     if name == app.config.root_doc:
-        pages = [app.env.doc2path(page, base=False).as_posix() for page in app.env.found_docs]
-        source[0] = front_page(source[0], Path(app.srcdir), pages)
+        start = nbformat.reads(read(START), as_version=4)
+        source[0] = front_page(source[0], start, list(map(path_of, app.env.found_docs)))
+
+
+def mark_wordy_tables(app: Sphinx, page: nodes.document) -> None:
+    """A phone shows a table of a few columns of sentences, such as the glossary, as a list."""
+    for table in page.findall(nodes.table):
+        rows = list(table.findall(nodes.row))
+        characters_per_row = len(table.astext()) / len(rows)
+        if len(rows[0]) <= 3 and characters_per_row > 90:
+            table["classes"].append("wordy")
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("source-read", adapt)
+    app.connect("source-read", adapt_source)
+    app.connect("doctree-read", mark_wordy_tables)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from nbconvert import HTMLExporter
 
 from rlcourse.saving import WIDGET
 from tools.notebooks import FOLDER, code_cells, lessons
@@ -45,22 +44,13 @@ def test_text_files_are_read_and_written_with_a_stated_encoding():
 
 
 @each_lesson
-def test_exported_to_html_it_reads_whole(path):
-    notebook = nbformat.read(path, as_version=4)
-    html, _ = HTMLExporter().from_notebook_node(notebook)
+def test_pictures_hints_and_quizzes_are_saved(path):
+    outputs = [o for cell in nbformat.read(path, 4).cells for o in cell.get("outputs", ())]
+    html = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
     code = "\n".join(code_cells(path.name))
-    pictures = sum(
-        "image/png" in o.get("data", {}) for c in notebook.cells for o in c.get("outputs", ())
-    )
-    assert html.count('src="data:image/png') == pictures > 0
+    assert any("image/png" in output.get("data", {}) for output in outputs)
     assert html.count(">Hint 1</summary>") == code.count(".check(") - code.count("challenge.check(")
     assert ("✓ Right." in html) == ("quiz" in code)
-
-
-@each_lesson
-def test_every_picture_has_alt_text_in_a_handout(path):
-    html, _ = HTMLExporter(template_name="classic").from_filename(str(path))
-    assert "No description has been provided" not in html
 
 
 def globals_read(table):

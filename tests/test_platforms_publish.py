@@ -12,7 +12,17 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from tools import setup_cell
 from tools.notebooks import lessons
-from tools.publish import ROOT, START, Repository, in_notebook, in_readme, parse, publish
+from tools.publish import (
+    ROOT,
+    START,
+    Repository,
+    in_notebook,
+    in_reading_order,
+    in_readme,
+    parse,
+    publish,
+    published_at,
+)
 
 OURS, FORK = Repository("owner", "course", "main"), Repository("other", "rl.fork", "term/2")
 README = "# Course ε\n\n<!-- badges -->\nNo public address yet.\n<!-- /badges -->\n\nMore.\n"
@@ -110,6 +120,30 @@ def test_the_start_page_links_to_colab_in_its_own_order():
     others = ["a_a.ipynb", "b_b.ipynb", "c_c.ipynb"]
     text = in_notebook(nbformat.writes(new_notebook(cells=cells)), OURS, START, others)
     assert re.findall(r"\[`(\w+)`\]", text) == ["c_c", "b_b", "a_a"]
+
+
+def test_reading_order_counts_only_links_to_the_whole_name():
+    page = "b.md, [0](https://example.org/b.md), [1](docs/ab.md#part), [2](c.md), [3](b.md)"
+    paths = ["docs/z.md", "docs/y.md", "docs/b.md", "docs/c.md", "docs/ab.md"]
+    assert in_reading_order(paths, page) == [f"docs/{n}.md" for n in ("ab", "c", "b", "y", "z")]
+
+
+@pytest.mark.parametrize(
+    ("address", "book"),
+    [
+        ("Owner/RL.course", "https://owner.github.io/RL.course/"),
+        ("Owner/Owner.github.io", "https://owner.github.io/"),
+    ],
+)
+def test_the_readme_links_to_the_book(address, book):
+    assert f"web book]({book})" in in_readme(README, parse(address))
+
+
+@given(st.from_regex(r"[a-z][\w+-]*(/[a-z][\w+-]*)*", fullmatch=True, alphabet="abZ1_+-/"))
+def test_the_address_can_be_read_back_from_the_readme(branch):
+    repository = parse("other/rl.fork", branch)
+    assert published_at(README) is None
+    assert published_at(in_readme(README, repository)) == repository
 
 
 def test_a_fork_leaves_no_trace_of_the_first_address(root):

@@ -21,7 +21,9 @@ def check_sources(root: Path) -> None:
                 nbformat.validate(nbformat.reads(text, as_version=4))
         except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
             reason = str(error).partition("\n")[0]
-            raise ValueError(f"{path.relative_to(root)} cannot be read: {reason}") from error
+            raise ValueError(
+                f"{path.relative_to(root).as_posix()} cannot be read: {reason}"
+            ) from error
 
 
 def build(root: Path = ROOT) -> Path:

@@ -17,7 +17,7 @@ START = "notebooks/00_start_here.ipynb"
 COLAB, BINDER = "https://colab.research.google.com", "https://mybinder.org"
 OPEN, CLOSE = "<!-- badges -->", "<!-- /badges -->"
 BLOCK = re.compile(f"{OPEN}.*?{CLOSE}", re.DOTALL)
-BADGE = re.compile(r"\[!\[(?P<label>Open in \w+)\]\(\S+?\)\]\((?P<address>\S+)\)")
+ON_COLAB = re.compile(rf"{re.escape(COLAB)}/github/([^/]+)/([^/]+)/blob/([^/]+)/")
 ADDRESS = re.compile(
     r"""(?: (?: (?:git\+)? (?:https?|ssh|git):// )? (?:[^/@\s]+@)?
             (?:www\.)? github\.com (?: (?::\d+)? / | : ) )?
@@ -35,8 +35,12 @@ class Repository(NamedTuple):
     branch: str
 
     @property
+    def home(self) -> str:
+        return f"https://github.com/{self.owner}/{self.name}"
+
+    @property
     def pip_source(self) -> str:
-        return f"git+https://github.com/{self.owner}/{self.name}.git@{self.branch}"
+        return f"git+{self.home}.git@{self.branch}"
 
     @property
     def book(self) -> str:
@@ -48,13 +52,15 @@ class Repository(NamedTuple):
         branch = quote(self.branch, safe="")
         return f"{COLAB}/github/{self.owner}/{self.name}/blob/{branch}/{quote(notebook)}"
 
+    def on_binder(self, notebook: str) -> str:
+        build = f"{BINDER}/v2/gh/{self.owner}/{self.name}/{quote(self.branch, safe='')}"
+        return f"{build}?urlpath=lab/tree/{quote(notebook)}"
+
     def badges(self, notebook: str, others: Sequence[str] = ()) -> str:
         """The links that open this notebook. Colab has no relative links to reach the `others`."""
-        build = f"{BINDER}/v2/gh/{self.owner}/{self.name}/{quote(self.branch, safe='')}"
         lines = [
             f"[![Open in Colab]({COLAB}/assets/colab-badge.svg)]({self.on_colab(notebook)})\n"
-            f"[![Open in Binder]({BINDER}/badge_logo.svg)]"
-            f"({build}?urlpath=lab/tree/{quote(notebook)})"
+            f"[![Open in Binder]({BINDER}/badge_logo.svg)]({self.on_binder(notebook)})"
         ]
         if links := [f"[`{Path(other).stem}`]({self.on_colab(other)})" for other in others]:
             lines.append("On Colab, open the lessons from here:\n" + " ·\n".join(links))
@@ -94,6 +100,12 @@ def parse(address: str, branch: str | None = None) -> Repository:
     if not BRANCH.fullmatch(branch):
         raise ValueError(f"{branch!r} cannot be used as the name of a branch or tag.")
     return Repository(match["owner"], match["name"], branch)
+
+
+def published_at(readme: str) -> Repository | None:
+    """The address that the README's badges hold, if they have been written."""
+    match = ON_COLAB.search("".join(BLOCK.findall(readme)))
+    return Repository(*map(unquote, match.groups())) if match else None
 
 
 def in_readme(text: str, repository: Repository) -> str:
