@@ -1,4 +1,4 @@
-# conda env create -f environment.yml && conda activate rlcourse && jupyter lab notebooks
+# conda env create -f environment.yml && conda activate rlcourse && python run.py --no-venv
 # binder/environment.yml is the same list.
 name: rlcourse
 channels:
@@ -22,4 +22,5 @@ dependencies:
   - pip
   # The course itself, with CleverCSV, Gymnasium, mobile-env and Vowpal Wabbit. pip leaves the packages above alone.
   - pip:
+      - --only-binary=:all:
       - -e .

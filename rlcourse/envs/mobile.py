@@ -7,6 +7,7 @@ typed `Any` take NumPy arrays or tensors alike.
 
 import contextlib
 import functools
+import importlib.util
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +28,11 @@ def mobile_env(scenario: str = "small", seed: int = 0) -> gym.Env:
     """
     name = f"mobile_env:mobile-{validate.one_of('scenario', scenario, SCENARIOS)}-central-v0"
     config = {"seed": validate.count("seed", seed, 0)}
+    if importlib.util.find_spec("mobile_env") is None:
+        raise ModuleNotFoundError(
+            "mobile-env is not installed. On Python 3.14, pip cannot bring it with the course. "
+            "Run this in a cell, then try again:\n    %pip install --no-deps mobile-env==2.1.0"
+        )
     # When it is imported, pygame prints a greeting and, beside some setuptools, a warning.
     with contextlib.redirect_stdout(None), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*pkg_resources")
