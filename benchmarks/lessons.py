@@ -16,27 +16,23 @@ from .measure import report
 LIMITS = dict.fromkeys(["12_2", "12_3", "12_4"], (90, 1000))
 LIMITS |= dict.fromkeys(["deep", "cont", "lang"], (60, 1000))
 USAGE = """
-import resource, sys, time
-unit = 1 if sys.platform == "darwin" else 1024
-peak = unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-time.process_time(), peak / 1e6, "torch" in sys.modules
+import sys, time
+sys.path.append({root!r})
+from benchmarks.measure import peak_megabytes
+time.process_time(), peak_megabytes(), "torch" in sys.modules
 """
 LABS = """
-import statistics
-sys.path.append({root!r})
+import functools, json, statistics
+from benchmarks.measure import timed
 from rlcourse.labs.kit import Lab
 from tools.drive import moves, ticks
 
-def clock(work, *arguments):
-    start = time.process_time()
-    result = work(*arguments)
-    return time.process_time() - start, result
-
 def profile(lab):
     answers, frames = [], []
+    tick = functools.partial(ticks, lab, 1)
     for name, move in moves(lab):
-        answers.append((clock(move)[0], name))
-        frames += [seconds for seconds, n in (clock(ticks, lab, 1) for _ in range(4)) if n]
+        answers.append((timed(move)[0], name))
+        frames += [seconds for seconds, n in (timed(tick) for _ in range(4)) if n]
     return type(lab).__name__, *max(answers), statistics.median(frames or [0])
 
 print(json.dumps([profile(shown) for shown in list(Out.values()) if isinstance(shown, Lab)]))
@@ -45,7 +41,7 @@ print(json.dumps([profile(shown) for shown in list(Out.values()) if isinstance(s
 
 def run(path: Path) -> tuple[tuple, list]:
     notebook = nbformat.read(path, as_version=4)
-    probes = [USAGE, "import json" + LABS.format(root=str(FOLDER.parent))]
+    probes = [USAGE.format(root=str(FOLDER.parent)), LABS]
     notebook.cells += map(nbformat.v4.new_code_cell, probes)
     client = NotebookClient(notebook, timeout=900)
     *_, usage, labs = client.execute().cells

@@ -148,20 +148,20 @@ def intervals() -> None:
 
 
 READ_AND_JUDGE = """
-import resource, sys, time
+import sys, time
 import rlcourse as rl
+from benchmarks.measure import peak_megabytes
 log = rl.read_log(sys.argv[1], context=[f"x{i}" for i in range(30)])
 read = time.process_time()
 estimate = rl.estimate_value(log, lambda x: "item 1" if x["x0"] > 0 else "item 0")
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-peak /= 1e9 if sys.platform == "darwin" else 1e6
+peak = peak_megabytes() / 1000
 print(f"{read:.1f} s to read, {time.process_time():.1f} s in all, {peak:.1f} GB; {estimate}")
 """
 
 
-def million_rows() -> None:
+def long_log(rows: int = 1_000_000) -> None:
     """Each context is different. The policy's true value is 1 / √(2π) = 0.399."""
-    rng, rows = np.random.default_rng(0), 1_000_000
+    rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(rows, 30)).round(6)).add_prefix("x")
     items = rng.integers(50, size=rows)
     table["action"] = np.array([f"item {i}" for i in range(50)])[items]
@@ -170,13 +170,14 @@ def million_rows() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "log.csv")
         table.to_csv(path, index=False)
-        result = subprocess.check_output([sys.executable, "-c", READ_AND_JUDGE, path], text=True)
-    report("1,000,000 rows, 30 features, 50 actions, doubly robust", result.strip())
+        command = [sys.executable, "-c", READ_AND_JUDGE, str(path)]
+        result = subprocess.check_output(command, encoding="utf-8")
+    report(f"{rows:,} rows, 30 features, 50 actions, doubly robust", result.strip())
 
 
 def main() -> None:
     intervals()
-    million_rows()
+    long_log()
 
 
 if __name__ == "__main__":

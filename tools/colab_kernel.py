@@ -38,12 +38,12 @@ def pose_as_colab(upload: str) -> None:
 
 def state() -> dict[str, Any]:
     """The kernel's CPU time and peak memory so far, and the versions that it would import."""
-    status = Path("/proc/self/status").read_text(encoding="utf-8")
+    measure = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "measure.py"))
     path = [p for p in sys.path if not p.endswith("_vendor")]  # setuptools adds its own copies
     packages = reversed(list(importlib.metadata.distributions(path=path)))
     return {
         "seconds": time.process_time(),
-        "megabytes": int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6,
+        "megabytes": measure["peak_megabytes"](),
         "versions": {package.name.lower(): package.version for package in packages},
     }
 
