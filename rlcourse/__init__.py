@@ -3,7 +3,15 @@
 import gymnasium
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from .waiting import uninterrupted as _uninterrupted
+
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    # An interrupt in the middle of importing PyTorch breaks it until the kernel is restarted.
+    return _uninterrupted(_load, name)
+
 
 for _name in (
     "Commute",

@@ -16,7 +16,7 @@ from .collecting import episode_returns
 from .distributions import Categorical, Gaussian, distribution_for
 from .environments import Copies, EnvSource, make_copies
 from .history import TrainingHistory
-from .isolation import one_thread, own_torch
+from .isolation import adam, one_thread, own_torch
 from .networks import MLP, Network
 from .settings import Settings
 
@@ -66,9 +66,7 @@ class NeuralAgent:
 
         self.network = self._make_network(network)
         # Little momentum: each update changes the data, so old gradients soon point the wrong way.
-        self.optimizer = torch.optim.Adam(
-            self.network.parameters(), betas=(0.5, 0.999), eps=1e-5, fused=True
-        )
+        self.optimizer = adam(self.network, betas=(0.5, 0.999), eps=1e-5, fused=True)
         self.history = TrainingHistory()
 
     def distribution(self) -> Categorical | Gaussian:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
+
+from ...waiting import uninterrupted
 
 
 @contextmanager
@@ -24,3 +27,8 @@ def own_torch(rng: np.random.Generator) -> Iterator[None]:
     with one_thread(), torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
         yield
+
+
+def adam(network: torch.nn.Module, **settings: Any) -> torch.optim.Adam:
+    """The first optimiser imports more of PyTorch, which an interrupt would leave half loaded."""
+    return uninterrupted(lambda: torch.optim.Adam(network.parameters(), **settings))

@@ -15,7 +15,7 @@ from ... import validate
 from ...envs.routing import N_FEATURES, Tours
 from ...waiting import progress
 from ..deep.equations import actor_loss
-from ..deep.isolation import own_torch
+from ..deep.isolation import adam, own_torch
 from .tours import best_tour
 
 UPDATES, MAPS, STARTS, CITIES, HIDDEN = 300, 16, 8, 20, 32
@@ -57,7 +57,7 @@ class Router:
                 nn.ReLU(inplace=True),
                 nn.Linear(HIDDEN, 1, bias=False),
             )
-        self.optimizer = torch.optim.Adam(self.network.parameters())
+        self.optimizer = adam(self.network)
 
     def __repr__(self) -> str:
         return f"Router({'insert' if self.insert else 'append'}, {len(self.lengths):,} updates)"
