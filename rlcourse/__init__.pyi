@@ -82,3 +82,4 @@ from .experiments import sweep as sweep
 from .labs.watching import watch as watch
 from .plots.agents import plot_learning as plot_learning
 from .plots.agents import plot_policy as plot_policy
+from .saved.progress import progress as progress

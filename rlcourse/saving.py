@@ -1,20 +1,66 @@
-"""Keep saved notebooks readable without a kernel."""
+"""Keep saved labs readable without a kernel. Widgets that are not the course's stay as they are."""
 
+import json
+import re
+from collections.abc import Iterable
 from typing import Any
 
+from .saved.files import Notebook, shown_as
+
 WIDGET = "application/vnd.jupyter.widget-view+json"
+STATE = "application/vnd.jupyter.widget-state+json"
+# The bar of `waiting.progress` first appears with some work done, and with no time on its clock.
+LATE_BAR = re.compile(r"(\| [1-9]\d*/\d+|(^|: )[1-9]\d*it) \[00:00(<\?)?, \?it/s\]$")
 
 
-def keep_stills(notebook: dict[str, Any]) -> None:
-    """Drop live widgets, which would reopen as "model not found". A lab's picture stays."""
-    notebook["metadata"].pop("widgets", None)
+def keep_stills(notebook: Notebook) -> None:
+    """Drop the course's live widgets, which would reopen as "model not found".
+
+    A lab's picture stays. A progress bar leaves nothing.
+    """
+    saved = notebook.get("metadata", {}).get("widgets", {}).get(STATE, {})
+    models = saved.get("state", saved)  # Colab leaves this level out
+    ours = {name for name, model in models.items() if _is_lab_model(model)}
+    theirs = set()
     for cell in notebook["cells"]:
         for output in list(cell.get("outputs", ())):
-            if output.get("data", {}).pop(WIDGET, None) and "image/png" not in output["data"]:
+            view = output.get("data", {}).get(WIDGET)
+            if view is None:
+                continue
+            model_id = view.get("model_id")
+            if output.get("metadata", {}).get("rlcourse", {}).get("lab"):
+                ours.add(model_id)
+                del output["data"][WIDGET]
+            elif LATE_BAR.search(shown_as(output, "text/plain")) and model_id not in models:
                 cell["outputs"].remove(output)
+            else:
+                theirs.add(model_id)
+
+    unwanted = _with_parts(ours, models) - _with_parts(theirs, models)
+    for name in unwanted:
+        del models[name]
+    if unwanted and not models:
+        del notebook["metadata"]["widgets"]
 
 
 def before_save(model: dict[str, Any], **_: Any) -> None:
     """Jupyter's `pre_save_hook`."""
     if model["type"] == "notebook":
         keep_stills(model["content"])
+
+
+def _is_lab_model(model: Any) -> bool:
+    """A lab whose cell has been run again has no output left, but its state is still saved."""
+    return isinstance(model, dict) and "rl-lab" in model.get("state", {}).get("_dom_classes", ())
+
+
+def _with_parts(names: Iterable[str], models: dict[str, Any]) -> set[str]:
+    """Those of `names` that have a saved state, and all the widgets that they are made of."""
+    found: set[str] = set()
+    waiting = list(names)
+    while waiting:
+        name = waiting.pop()
+        if name in models and name not in found:
+            found.add(name)
+            waiting += re.findall(r'"IPY_MODEL_([^"]+)"', json.dumps(models[name]))
+    return found

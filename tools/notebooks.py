@@ -47,8 +47,8 @@ def execute(path: Path) -> nbformat.NotebookNode:
 
 
 def tidy(notebook: nbformat.NotebookNode) -> None:
-    keep_stills(notebook)
     notebook.metadata = nbformat.from_dict(METADATA)
+    keep_stills(notebook)
     for cell in notebook.cells:
         for output in cell.get("outputs", ()):
             if output.get("name") == "stderr":
