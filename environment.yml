@@ -22,5 +22,5 @@ dependencies:
   - pip
   # The course itself, with CleverCSV, Gymnasium, mobile-env and Vowpal Wabbit. pip leaves the packages above alone.
   - pip:
-      - --only-binary=:all:
+      - "--only-binary=:all:"
       - -e .

@@ -21,5 +21,5 @@ dependencies:
   - pip
   # The course itself, with CleverCSV, Gymnasium, mobile-env and Vowpal Wabbit. pip leaves the packages above alone.
   - pip:
-      - --only-binary=:all:
+      - "--only-binary=:all:"
       - -e ..

@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from types import SimpleNamespace
 
 import pytest
+import yaml
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
@@ -37,8 +38,8 @@ RANGES = needed(PROJECT["dependencies"], colab.PYTHON)
 
 
 def listed(name):
-    lines = (ROOT / name).read_text(encoding="utf-8").partition("dependencies:")[2].splitlines()
-    return [line.strip()[2:] for line in lines if line.strip().startswith("- ")]
+    *conda, pip = yaml.safe_load((ROOT / name).read_bytes())["dependencies"]
+    return conda + pip["pip"]
 
 
 def test_the_ranges_admit_every_version_that_colab_has():
