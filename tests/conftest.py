@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import expect
 
 from tools import browser
 
@@ -10,6 +11,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("course", derandomize=True, deadline=None, max_examples=50)
 settings.load_profile("course")
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(autouse=True)

@@ -3,14 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from tools.browser import on_picture
+
 pytestmark = pytest.mark.browser
 IMPORT = "from rlcourse.labs import foundations as labs\n"
-expect.set_options(timeout=30_000)
-
-
-def at(page, x, y):
-    box = page.locator(".rl-stage").bounding_box()
-    return box["x"] + x * box["width"], box["y"] + y * box["height"]
 
 
 def test_a_slider_and_a_drag(notebook_page):
@@ -22,9 +18,9 @@ def test_a_slider_and_a_drag(notebook_page):
     handle.press("ArrowRight")
     expect(caption).to_contain_text("objective 1.11")
 
-    page.mouse.move(*at(page, 0.3, 0.5))
+    page.mouse.move(*on_picture(page, 0.3, 0.5))
     page.mouse.down()
-    page.mouse.move(*at(page, 0.47, 0.5), steps=30)
+    page.mouse.move(*on_picture(page, 0.47, 0.5), steps=30)
     page.mouse.up()
     expect(caption).to_contain_text("A = +1: objective 1.20, slope 0.00")
     expect(pictures).to_have_count(1)
@@ -36,7 +32,7 @@ def test_a_cell_click_then_learn_and_stop(notebook_page):
     page = notebook_page(IMPORT + "labs.GridLab()")
     caption = page.locator(".rl-caption")
     expect(caption).to_contain_text("the optimum is 5.56")
-    page.mouse.click(*at(page, 0.31, 0.26))  # the cell below the treasure
+    page.mouse.click(*on_picture(page, 0.31, 0.74))  # the cell below the treasure
     expect(caption).to_contain_text("walled off")
 
     page.get_by_role("button", name="Learn").click()

@@ -1,12 +1,15 @@
 """Work a lab's controls as the page would, but without a browser."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import count
 
 import ipywidgets as widgets
 from matplotlib.axes import Axes
 
 from rlcourse.labs.kit import Lab
+
+_presses = count()
 
 
 def press(lab: Lab, label: str) -> None:
@@ -15,17 +18,35 @@ def press(lab: Lab, label: str) -> None:
 
 def ticks(lab: Lab, limit: int = 10_000) -> int:
     """Tick until the lab stops, or `limit` times. Returns the number of ticks."""
-    count = 0
-    while lab.running and count < limit:
+    done = 0
+    while lab.running and done < limit:
         lab.receive({"kind": "tick"})
-        count += 1
-    return count
+        done += 1
+    return done
 
 
 def point(lab: Lab, ax: Axes, x: float, y: float) -> None:
-    """Click or drag at data coordinates."""
-    across, up = (ax.transData + lab.canvas.figure.transFigure.inverted()).transform((x, y))
-    lab.receive({"kind": lab.screen.pointer, "x": across, "y": up})
+    """Press and release the pointer at data coordinates."""
+    if "click" in lab.screen.pointer:
+        lab.receive({"kind": "click", **_on_screen(lab, ax, (x, y))})
+    else:
+        drag(lab, ax, (x, y))
+
+
+def drag(lab: Lab, ax: Axes, *path: Sequence[float]) -> None:
+    """Press at the first point of `path`, and move through the others."""
+    _drag(lab, *(_on_screen(lab, ax, place) for place in path))
+
+
+def _drag(lab: Lab, *path: dict[str, float]) -> None:
+    origin = {**path[0], "time": next(_presses)}
+    for place in path:
+        lab.receive({"kind": "drag", "origin": origin, **place})
+
+
+def _on_screen(lab: Lab, ax: Axes, place: Sequence[float]) -> dict[str, float]:
+    x, y = (ax.transData + lab.canvas.figure.transFigure.inverted()).transform(place)
+    return {"x": x, "y": y}
 
 
 def moves(lab: Lab) -> Iterator[tuple[str, Callable[[], None]]]:
@@ -44,8 +65,12 @@ def moves(lab: Lab) -> Iterator[tuple[str, Callable[[], None]]]:
             yield label, button.click
     for key in lab.screen.hotkeys:
         yield f"key {key!r}", partial(lab.receive, {"kind": "key", "key": key})
-    for x in (0.0, 0.2, 0.5, 0.8) if lab.screen.pointer else ():
-        yield "pointer", partial(lab.receive, {"kind": lab.screen.pointer, "x": x, "y": 0.5})
+    for x in (0.0, 0.2, 0.5, 0.8):
+        place = {"x": x, "y": 0.5}
+        if "click" in lab.screen.pointer:
+            yield "click", partial(lab.receive, {"kind": "click", **place})
+        if "drag" in lab.screen.pointer:
+            yield "drag", partial(_drag, lab, place, {"x": 1 - x, "y": 1.0})
 
 
 def work_every_control(lab: Lab) -> None:

@@ -3,17 +3,19 @@
 import logging
 import os
 import re
-from base64 import b64encode
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
 from matplotlib.axes import Axes
 
 from .canvas import DPI, Canvas, png
-from .screen import Screen
+from .screen import Event, Screen
 
 Action = Callable[[], object]
+INTERRUPTED = "Interrupted, so the picture is out of date. Move any control to draw it again."
 logger = logging.getLogger("rlcourse")
 
 
@@ -35,15 +37,18 @@ class Lab:
         self.axes = self.canvas.axes
         self.controls: dict[str, Any] = {}
         self.stale_background = True
-        own = [
+        pointer = [
             kind for kind in ("click", "drag") if getattr(type(self), kind) != getattr(Lab, kind)
         ]
         aspect = self.canvas.figure.get_figwidth() / height
-        self.screen = Screen(alt=alt, aspect=aspect, pointer="".join(own[:1]), hotkeys=[*hotkeys])
-        self.screen.on_msg(lambda _, event, buffers: self.receive(event))
+        self.screen = Screen(
+            self.receive, alt=alt, aspect=aspect, pointer=pointer, hotkeys=list(hotkeys)
+        )
         self._fields, self._buttons = (widgets.HBox().add_class("rl-row") for _ in range(2))
         self.widget = widgets.VBox([self._fields, self._buttons, self.screen]).add_class("rl-lab")
         self._handling = False
+        self._unfinished: list[Action] = []
+        self._grabbed: Event | None = None
 
     # What a lab defines.
 
@@ -60,8 +65,11 @@ class Lab:
     def click(self, ax: Axes, x: float, y: float) -> None:
         """A click on a panel, in data coordinates."""
 
+    def grab(self, ax: Axes, x: float, y: float) -> None:
+        """The place where a drag begins. Choose here what it will carry."""
+
     def drag(self, ax: Axes, x: float, y: float) -> None:
-        """A press or a drag on a panel, in data coordinates. A lab takes clicks or drags."""
+        """The pointer's place in the panel that it grabbed. Without `click`, a press is a drag."""
 
     def key(self, name: str) -> None:
         """One of the `hotkeys`, named as browsers do: "ArrowLeft", "Enter", " "."""
@@ -107,6 +115,7 @@ class Lab:
         control.description = label
         row.children += (control,)
         self.controls[label] = control
+        self.screen.controls = {**self.screen.controls, label: control.model_id}
         return control
 
     # Running.
@@ -132,21 +141,45 @@ class Lab:
             self.stale_background = False
         caption = self.canvas.paint_foreground(self.foreground)
         self.screen.caption = re.sub(r"(?<![\w.])-(?=\d)", "−", caption)  # a true minus sign
-        self.screen.frame = b64encode(self.canvas.jpeg()).decode()
+        self.screen.show(self.canvas.image)
 
-    def receive(self, event: dict[str, Any]) -> None:
+    def receive(self, event: Event) -> None:
         """Answer an event from the page."""
-        with self.screen.hold_sync():
-            self.screen.answered += 1
-            if event["kind"] == "key":
-                self._handle(lambda: self.key(event["key"]))
-            elif event["kind"] == "tick":
-                if self.running:  # a tick may have been on its way when Stop was pressed
-                    self._handle(self.tick)
-            elif place := self.canvas.locate(event["x"], event["y"]):
-                self._handle(
-                    lambda: (self.click if event["kind"] == "click" else self.drag)(*place)
-                )
+        match event["kind"]:
+            case "tick" if self.running:  # a tick may have been on its way when Stop was pressed
+                self._handle(self.tick)
+            case "press":
+                self.controls[event["label"]].click()
+            case "set":
+                self.controls[event["label"]].set_trait(event["trait"], event["value"])
+            case "key":
+                self._handle(partial(self.key, event["key"]))
+            case "click":
+                if place := self.canvas.locate(event["x"], event["y"]):
+                    self._handle(partial(self.click, *place))
+            case "drag":
+                self._handle(partial(self._carry, event))
+            case "refresh":
+                self._refresh()
+
+    def _carry(self, event: Event) -> None:
+        origin = event["origin"]
+        place = self.canvas.locate(origin["x"], origin["y"])
+        if place is None:
+            return
+        if origin != self._grabbed:
+            self._grabbed = origin
+            self.grab(*place)
+        ax = place[0]
+        pixel = self.canvas.figure.transFigure.transform((event["x"], event["y"]))
+        inside = np.clip(pixel, ax.bbox.min, ax.bbox.max)
+        self.drag(ax, *ax.transData.inverted().transform(inside).tolist())
+
+    def _refresh(self) -> None:
+        """The page has only a draft of the picture, or has missed a message."""
+        for control in self.controls.values():
+            control.send_state()
+        self.screen.resend(self.canvas.image)
 
     def _handle(self, action: Action) -> None:
         """Act and redraw. Jupyter hides errors in callbacks, so the lab shows them itself."""
@@ -154,18 +187,29 @@ class Lab:
             action()
             return
         with self.screen.hold_sync():
-            self._handling, self.screen.error = True, ""
             try:
-                action()
+                self._handling = True
+                self.screen.error = ""
+                self._catch_up(action)
                 self.redraw()
             except KeyboardInterrupt:
                 self.stop()
+                self.screen.error = INTERRUPTED
             except Exception as error:
                 self.stop()
+                self._unfinished.clear()
                 self.screen.error = f"{type(error).__name__}: {error}"
                 logger.exception("%s failed", type(self).__name__)
             finally:
                 self._handling = False
+
+    def _catch_up(self, action: Action) -> None:
+        """Do `action`, after any that an interrupt cut short, so that no control is ignored."""
+        if action not in self._unfinished:
+            self._unfinished.append(action)
+        while self._unfinished:
+            self._unfinished[0]()
+            del self._unfinished[0]
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict, dict]:
         """The live widget and a still picture. A front end shows the first that it can."""

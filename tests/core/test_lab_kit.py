@@ -1,14 +1,16 @@
 import gc
 import subprocess
 import sys
+from io import BytesIO
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.artist import Artist
+from PIL import Image
 
-from rlcourse.labs.foundations import ClipLab
-from rlcourse.saving import WIDGET, keep_stills
+from rlcourse.labs import screen
+from rlcourse.labs.foundations import ClipLab, GridLab
 from tools.drive import press, ticks, work_every_control
 
 
@@ -32,7 +34,6 @@ def test_an_error_in_a_callback_is_shown_and_logged(caplog):
     press(lab, "Sweep")
     assert ticks(lab) == 1
     assert lab.screen.error == "ZeroDivisionError: division by zero"
-    assert lab.screen.answered == 1
     lab.ratio.value = 1
     assert not lab.screen.error
     with pytest.raises(AssertionError, match="Sweep: ZeroDivisionError"):
@@ -49,12 +50,48 @@ def test_a_tick_that_arrives_after_stop_does_nothing():
     assert lab.ratio.value == lab.ratio.min
 
 
-def test_saving_keeps_the_picture_and_drops_the_widgets():
-    outputs = [{"data": ClipLab()._repr_mimebundle_()[0]}, {"data": {WIDGET: {"model_id": "bar"}}}]
-    notebook = {"metadata": {"widgets": {}}, "cells": [{"outputs": outputs}, {}]}
-    keep_stills(notebook)
-    assert [set(output["data"]) for output in outputs] == [{"image/png", "text/plain"}]
-    assert notebook["metadata"] == {}
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def test_work_cut_short_by_an_interrupt_is_announced_and_then_made_up(monkeypatch):
+    lab, expected = GridLab(), GridLab()
+    with monkeypatch.context() as patch:
+        patch.setattr("rlcourse.labs.foundations.gridworld.value_iteration", interrupt)
+        lab.gamma.value = 0.8
+    assert "out of date" in lab.screen.error
+    lab.alpha.value = 0.25
+    expected.gamma.value = 0.8
+    assert (lab.screen.error, lab.screen.caption) == ("", expected.screen.caption)
+
+
+def from_the_page(lab, kind, sent=0.0, draft=False, **details):
+    lab.screen.answer_event({"kind": kind, "number": 1, "sent": sent, "draft": draft, **details})
+    return lab.screen.answer
+
+
+def test_a_slow_kernel_skips_the_ticks_that_waited_but_no_other_event(monkeypatch):
+    lab, clock = ClipLab(), [0.0]
+    monkeypatch.setattr(screen, "perf_counter", lambda: clock[0])
+    lab.tick = lambda: clock.append(clock.pop() + 0.3)
+    press(lab, "Sweep")
+    times = range(5000, 5600, 50)
+    done = [sent for sent in times if not from_the_page(lab, "tick", sent)["skipped"]]
+    assert done == [5000, 5300]
+    assert not from_the_page(lab, "tick", 10)["skipped"]  # from a reloaded page
+    from_the_page(lab, "press", 20, label="Stop")
+    assert not lab.running
+
+
+def test_a_draft_is_small_and_a_refresh_sharpens_it():
+    lab = GridLab()
+    lab.pose()
+    from_the_page(lab, "set", draft=True, label="step size α", trait="value", value=0.25)
+    assert lab.alpha.value == 0.25
+    assert Image.open(BytesIO(lab.screen.frame)).width == 760
+    assert len(lab.screen.frame) < 30_000
+    from_the_page(lab, "refresh")
+    assert Image.open(BytesIO(lab.screen.frame)).width == 1520
 
 
 def test_a_lab_in_a_plain_script_starts_no_shell():

@@ -8,7 +8,7 @@ from rlcourse.algorithms.mobile.scoring import play_mobile
 from rlcourse.algorithms.mobile_rules import each_user, need_rule, strongest_cell
 from rlcourse.exercises import mobile as ex
 from rlcourse.labs.mobile import IdeasLab, ReplayLab, SharingLab
-from tools.drive import point, press, ticks, work_every_control
+from tools.drive import drag, point, press, ticks, work_every_control
 
 
 def replay():
@@ -47,8 +47,7 @@ def test_the_sharing_lab_tells_the_story_that_the_lesson_tells():
 
 def test_dragging_picks_up_a_user_and_breaks_links_that_go_out_of_range():
     lab = SharingLab()
-    point(lab, lab.axes[0], *lab.positions[4])
-    point(lab, lab.axes[0], 205, 205)
+    drag(lab, lab.axes[0], lab.positions[4], (205, 205))
     assert (lab.user.index, lab.east.value, lab.north.value) == (4, 200, 200)
     assert lab.links.any(axis=1).tolist() == [True, True, True, True, False]
     assert all(switch.disabled for switch in lab.towers)

@@ -11,9 +11,13 @@ from ...plots import grid
 from ...plots.curves import optimum
 from ...plots.marks import board, icon
 from ...plots.style import COLORS
-from ..editor import WALLED_OFF, GridEditor
+from ..editor import MOVABLE, WALLED_OFF, GridEditor
 
 EPISODES, MAX_STEPS = 500, 200
+HOW_TO_EDIT = (
+    "The line is the latest episode. Click a cell: empty → wall → fire. Drag S or the treasure."
+)
+STUCK = "It has not explored enough to find the best route. Raise ε and press Learn, or Reset."
 
 
 class GridLab(GridEditor):
@@ -53,7 +57,8 @@ class GridLab(GridEditor):
     def edited(self, cell: Cell) -> None:
         Q, self.agent, self.curve = self.agent.Q, self._new_agent(), []
         self.agent.Q = Q
-        self.agent.Q[self.env.index[cell]] = 0
+        if self.env.cells[cell] not in MOVABLE:  # a drag must not wipe the cells that it crosses
+            self.agent.Q[self.env.index[cell]] = 0
         self.note = "The world has changed, but the agent's table has not. Press Learn."
         self.solve()
 
@@ -111,7 +116,9 @@ class GridLab(GridEditor):
         values = (
             f"the greedy policy is worth {worth:.2f}; the optimum is {self.best.start_value:.2f}"
         )
-        note = self.note or "The line is the latest episode. Click a cell: empty → wall → fire."
+        finished = self.curve and self.curve[-1][0] == EPISODES
+        short = worth < self.best.start_value - 1e-6
+        note = self.note or (STUCK if finished and short else HOW_TO_EDIT)
         summary = f"After {self.agent.episodes:,} episodes {values}.".replace("-inf", "−∞")
         return f"{summary}\n{note if self.env.solvable else WALLED_OFF}"
 

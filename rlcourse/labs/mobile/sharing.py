@@ -15,6 +15,7 @@ from ..kit import Lab
 
 START = [(144, 92), (104, 158), (81, 120), (136, 67), (146, 20)]
 USERS, TOWERS = "01234", "ABC"
+REACH = 10  # metres from a user, within which a press takes hold of it
 
 
 class SharingLab(Lab):
@@ -70,11 +71,14 @@ class SharingLab(Lab):
             self.links[self.user.index] = [switch.value for switch in self.towers]
             self.show_user()
 
+    def grab(self, ax: Axes, x: float, y: float) -> None:
+        """Choose the user under the pointer. Anywhere else, the chosen user stays so."""
+        distances = np.hypot(*(self.positions - (x, y)).T)
+        if ax is self.axes[0] and distances.min() < min(REACH, distances[self.user.index]):
+            self.user.index = int(distances.argmin())
+
     def drag(self, ax: Axes, x: float, y: float) -> None:
         if ax is self.axes[0]:
-            distances = np.hypot(*(self.positions - (x, y)).T)
-            if distances[self.user.index] > 18 and distances.min() < 10:
-                self.user.index = int(distances.argmin())
             self.positions[self.user.index] = np.clip(np.round((x, y)), 0, 200)
             self.show_user()
 
@@ -82,11 +86,11 @@ class SharingLab(Lab):
         left, right = self.axes
         coverage(left)
         left.set_title("Drag a user")
-        right.set(xlim=(-0.6, 4.6), ylim=(-1.05, 1.25), xticks=range(5), xlabel="user")
+        right.set(xlim=(-0.6, 4.6), ylim=(-1.05, 1.5), xticks=range(5), xlabel="user")
         right.set(ylabel="utility", yticks=[-1, -0.5, 0, 0.5, 1], title="What each user gets")
         right.axhline(0, color=GREY, linewidth=0.6)
         right.plot([], [], "_", color=RED, ms=14, mew=2, label="with the strongest tower only")
-        right.legend(loc="lower right")
+        right.legend(loc="upper center", borderaxespad=0)
 
     def foreground(self) -> str:
         left, right = self.axes

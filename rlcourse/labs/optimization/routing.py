@@ -14,21 +14,26 @@ from ..editor import ARROWS
 from ..kit import Lab
 
 MAX_CITIES = 30
+FEWEST_RANDOM = 4  # a smaller map has only one tour
+REACH = 0.03  # from a city, within which a press is on it
+HOW_TO_EDIT = "Click to add or remove a city, or drag one. Keys: arrows, Enter, and Space to carry."
 # These two heuristics are policies in the router's own MDP: (insert, feature, sign of the score).
 RULES = {"farthest insertion": (True, "to tour", 1), "nearest neighbour": (False, "leg", -1)}
 
 
 class RoutingLab(Lab):
-    """Both sides start from the square city. Arrow keys and Enter do what a click does."""
+    """Both sides start from the square city. The keys do all that the pointer does."""
 
     def __init__(self, router: Router, cities: int = 20, seed: int | None = 0) -> None:
         if not isinstance(router, Router):
             raise TypeError(f"router is {router!r}; it must come from rl.train_router().")
         alt = "The same cities twice: the router's tour on the left, and a rival's on the right."
-        super().__init__(alt, height=3.9, ncols=2, hotkeys=[*ARROWS, "Enter"])
+        super().__init__(alt, height=3.9, ncols=2, hotkeys=[*ARROWS, "Enter", " "])
         self.router, self.rng = router, validate.generator(seed)
         self.cursor: NDArray | None = None
-        self.size = self.slider("cities", cities, 4, MAX_CITIES, 1, self.new_map)
+        self.held: int | None = None  # the city that is being carried
+        self.cities = max(cities, FEWEST_RANDOM)
+        self.size = self.slider("cities", cities, 0, MAX_CITIES, 1, self.resize)
         self.rival = self.choice("rival", [*RULES, "2-opt", "optimum"], self.new_rival)
         self.button("Build", self.build, primary=True)
         self.button("Stop", self.stop)
@@ -39,7 +44,13 @@ class RoutingLab(Lab):
         self.redraw()
 
     def new_map(self) -> None:
-        self.solve(self.rng.random((self.size.value, 2)))
+        cities = self.size.value if self.size.value >= FEWEST_RANDOM else self.cities
+        self.solve(self.rng.random((cities, 2)))
+
+    def resize(self) -> None:
+        if self.size.value != len(self.points):  # or else the slider has only followed the map
+            self.held = None
+            self.solve(self.rng.random((self.size.value, 2)))
 
     def new_rival(self) -> None:
         self.stale_background = True
@@ -49,6 +60,8 @@ class RoutingLab(Lab):
         """Work out every stage of both tours, and show the last."""
         self.stop()
         self.points, self.shown, self.note = points, len(points), ""
+        if self.size.value != len(points):
+            self.size.value, self.held = len(points), None
         self.stages: list[list[NDArray]] = [[], []]
         self.pi: list[NDArray] = []
         if len(points) > 1:
@@ -85,20 +98,42 @@ class RoutingLab(Lab):
         if self.shown == len(self.points):
             self.stop()
 
+    def city_at(self, x: float, y: float) -> int | None:
+        distances = np.hypot(*(self.points - [x, y]).T)
+        return int(distances.argmin()) if (distances < REACH).any() else None
+
     def click(self, ax: Axes, x: float, y: float) -> None:
-        near = np.hypot(*(self.points - [x, y]).T) < 0.03
-        if near.any():
-            self.solve(self.points[~near])
+        if (city := self.city_at(x, y)) is not None:
+            self.solve(np.delete(self.points, city, axis=0))
         elif len(self.points) < MAX_CITIES:
-            self.solve(np.vstack([self.points, [x, y]]))
+            self.solve(np.vstack([self.points, np.clip([x, y], 0, 1)]))
         else:
             self.note = f"The lab holds at most {MAX_CITIES} cities; click one to remove it."
 
+    def grab(self, ax: Axes, x: float, y: float) -> None:
+        self.cursor = None
+        if self.city_at(x, y) is None:
+            self.click(ax, x, y)  # a drag from an empty place carries a new city
+        self.held = self.city_at(*np.clip([x, y], 0, 1))
+
+    def drag(self, ax: Axes, x: float, y: float) -> None:
+        if self.held is not None:
+            points = self.points.copy()
+            points[self.held] = np.clip([x, y], 0, 1)
+            self.solve(points)
+
     def key(self, name: str) -> None:
-        cursor = np.full(2, 0.5) if self.cursor is None else self.cursor
-        down, right = ARROWS.get(name, (0, 0))
-        self.cursor = np.clip(cursor + 0.04 * np.array([right, -down]), 0, 1)
-        if name == "Enter":
+        if self.cursor is None:  # the keys take over from the pointer
+            self.cursor, self.held = np.full(2, 0.5), None
+        if name in ARROWS:
+            down, right = ARROWS[name]
+            self.cursor = np.clip(self.cursor + 0.04 * np.array([right, -down]), 0, 1)
+            self.drag(self.axes[0], *self.cursor)
+        elif self.held is not None:
+            self.held = None
+        elif name == " ":
+            self.held = self.city_at(*self.cursor)
+        else:
             self.click(self.axes[0], *self.cursor)
 
     def pose(self) -> None:
@@ -115,8 +150,9 @@ class RoutingLab(Lab):
         for ax, name, order in zip(self.axes, names, orders, strict=True):
             tour(ax, self.points, order, TOUR_COLORS[name])
         if self.cursor is not None:
-            self.axes[0].plot(*self.cursor, "+", color=INK, markersize=14)
-        hint = self.note or "Click to add or remove a city, or use the arrow keys and Enter."
+            mark = "+" if self.held is None else "o"
+            self.axes[0].plot(*self.cursor, mark, color=INK, markersize=14, fillstyle="none")
+        hint = self.note or HOW_TO_EDIT
         if n < 2:
             return f"A tour needs at least two cities.\n{hint}"
         if self.shown < n:
