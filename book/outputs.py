@@ -19,6 +19,7 @@ def adapt(cell: NotebookNode, lab_note: str, site: Path) -> None:
     """Change the outputs in place. `lab_note` is the HTML to put below a lab's still picture."""
     if {"remove-cell", "remove-output"} & set(cell.metadata.tags):
         cell.outputs = []
+    cell.outputs = [output for output in cell.outputs if not is_reminder(output)]
     for output in cell.outputs:
         data = output.get("data", {})
         if "image/png" in data:
@@ -32,6 +33,11 @@ def adapt(cell: NotebookNode, lab_note: str, site: Path) -> None:
             output.data = {"text/markdown": f"````python\n{data['text/plain']}\n````"}
         elif "text/html" in data:
             output.data = {"text/html": for_the_site(data["text/html"], site)}
+
+
+def is_reminder(output: NotebookNode) -> bool:
+    """Whether it only says that the course's function stands in for the learner's."""
+    return "until yours passes." in output.get("data", {}).get("text/html", "")
 
 
 def is_code(data: dict[str, str]) -> bool:

@@ -21,9 +21,8 @@ def check_sources(root: Path) -> None:
                 nbformat.validate(nbformat.reads(text, as_version=4))
         except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
             reason = str(error).partition("\n")[0]
-            raise ValueError(
-                f"{path.relative_to(root).as_posix()} cannot be read: {reason}"
-            ) from error
+            name = path.relative_to(root).as_posix()
+            raise ValueError(f"{name} cannot be read: {reason}") from error
 
 
 def build(root: Path = ROOT) -> Path:

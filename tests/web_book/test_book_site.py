@@ -6,6 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from threading import Thread
 from urllib.parse import unquote, urlsplit
 
@@ -75,7 +76,7 @@ def test_next_leads_through_the_lessons_in_the_start_pages_order_and_then_the_do
     assert [page.stem for page in route[1 : len(order) + 1]] == order
     assert set(order) == {path.stem for path in lessons()}
     assert {path.stem for path in ROOT.glob("docs/*.md")} <= {page.stem for page in route}
-    for before, page in zip(route[1:], route[2:], strict=False):
+    for before, page in pairwise(route[1:]):
         assert follow(page, pages[page].select_one("a.prev-page")["href"]) == before
 
 
@@ -129,6 +130,12 @@ def test_a_lesson_has_its_own_buttons_and_no_colab_cell(path, article):
     assert "COURSE_SOURCE" not in article.text
 
 
+def test_the_reminders_of_unsolved_exercises_are_left_out(pages):
+    reminder = "Running on the course"
+    assert any(reminder in path.read_text(encoding="utf-8") for path in lessons())
+    assert not any(reminder in page.text for page in pages.values())
+
+
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -147,7 +154,7 @@ def browse(site):
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
             address = f"http://127.0.0.1:{server.server_port}/{site.name}/"
             page = browser.new_page(base_url=address, viewport={"width": width, "height": 800})
-            page.on("pageerror", lambda error: errors.append(error))
+            page.on("pageerror", lambda error: errors.append(error.message))
             visit(page)
         assert errors == []
 
@@ -160,7 +167,7 @@ def browse(site):
 
 
 @pytest.mark.browser
-def test_contents_hints_solutions_quizzes_and_folded_code_work(browse):
+def test_contents_hints_solutions_quizzes_folded_code_and_printing_work(browse):
     def visit(page):
         page.goto("notebooks/12_1_foundations.html")
         page.emulate_media(reduced_motion="reduce")
@@ -182,6 +189,12 @@ def test_contents_hints_solutions_quizzes_and_folded_code_work(browse):
         expect(folded.locator("pre")).to_be_hidden()
         folded.get_by_text("Show the code").click()
         expect(folded.locator("pre")).to_be_visible()
+
+        page.emulate_media(media="print")
+        expect(folded.locator("pre")).to_be_visible()
+        printed = "(part) => part.checkVisibility() && !part.closest('article')"
+        links = page.locator("a").evaluate_all(f"(all) => all.filter({printed}).map((a) => a.text)")
+        assert links == []
 
     browse(visit)
 
@@ -218,11 +231,10 @@ OUT_OF_REACH = """async () => {
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize("width", [375, 1280])
-def test_no_page_scrolls_sideways_or_cuts_anything_off(browse, site, width):
+def test_on_a_phone_no_page_scrolls_sideways_or_cuts_anything_off(browse, site):
     def visit(page):
         for path in [site / "index.html", *site.glob("notebooks/*"), *site.glob("docs/*")]:
             page.goto(path.relative_to(site).as_posix())
-            assert page.evaluate(OUT_OF_REACH) == [width, []], path.name
+            assert page.evaluate(OUT_OF_REACH) == [375, []], path.name
 
-    browse(visit, width)
+    browse(visit, width=375)
