@@ -1,4 +1,7 @@
 import ast
+import os
+import re
+import secrets
 import signal
 import subprocess
 import sys
@@ -209,6 +212,23 @@ def test_nothing_opens_after_an_interrupt_or_without_a_start_page(installs, star
         started.does["work"] = fault
         assert run.main([]) == 1
     assert [name for _, name, _ in started] == ["work", "work"]
+
+
+def test_every_address_that_jupyter_prints_leads_to_the_start_page(tmp_path):
+    command = [sys.executable, "-m", *run.COMMANDS["lab"], "--no-browser"]
+    command.append(f"--port={20_000 + secrets.randbelow(10_000)}")
+    environment = os.environ | {"JUPYTER_RUNTIME_DIR": str(tmp_path), "PYTHONUTF8": "1"}
+    options = {"cwd": tmp_path, "env": environment, "encoding": "utf-8"}
+    printed = ""
+    with subprocess.Popen(command, stderr=subprocess.PIPE, **options) as server:
+        try:
+            for line in server.stderr:
+                printed += line
+                if "Control-C" in line:
+                    break
+        finally:
+            server.terminate()
+    assert set(re.findall(r"http://[^/]+(/\S*)\?token", printed)) == {f"/lab/tree/{run.START_PAGE}"}
 
 
 def test_no_venv_uses_this_python_as_it_is(started):
