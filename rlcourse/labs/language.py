@@ -14,6 +14,7 @@ from .. import validate
 from ..algorithms import language as exact
 from ..envs import language as reviews
 from ..plots import language as plots
+from ..plots.curves import legend_below
 from ..plots.style import BLUE, GREEN, GREY, INK
 from ..snapshot import snapshot
 from .kit import Action, Lab, nothing
@@ -28,7 +29,7 @@ class ReviewLab(Lab):
     LARGEST_SCALE = 1  # of the reward; the frontier must reach that much further
 
     def __init__(self, alt: str, reference: nn.Module, reward_model: Callable) -> None:
-        super().__init__(alt, height=3.2, ncols=2, width_ratios=[1.45, 1])
+        super().__init__(alt, height=3.4, ncols=2, width_ratios=[1.45, 1])
         self.log_ref = exact.list_policy(reference)
         self.rewards = exact.tabulate(reward_model)
         if not np.ptp(self.rewards, axis=1).any():
@@ -220,13 +221,14 @@ class TrainingLab(ReviewLab):
         plane.plot([], [], "*", color=INK, mfc="none", ms=11, label="π* for this β")
         for name in self.methods:
             plane.plot([], [], color=plots.COLORS.get(name, GREEN), label=name)
+        plane.plot([], [], color=GREY, linewidth=1, alpha=0.7, label="thin: earlier runs")
         plots.kl_axis(plane, self.largest_kl)
         greatest = self.rewards.max(axis=1).mean()
         lowest, highest = reward[0], np.interp(self.largest_kl, kl, reward, right=greatest)
         margin = 0.08 * (highest - lowest) + 1e-6
         plane.set(ylim=(lowest - margin, highest + margin), ylabel="mean proxy reward")
         plane.set_title("No policy lies above the frontier")
-        plane.legend(loc="lower right", labelspacing=0.25)
+        legend_below(plane, ncols=3, fontsize=8, handlelength=1.5)
         plots.samples_frame(texts, f"Samples: {reviews.PROMPTS[0]} …")
 
     def foreground(self) -> str:

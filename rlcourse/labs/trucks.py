@@ -118,9 +118,10 @@ class TruckLab(Lab):
             truck(ax, favourite, color)
             part_shares(ax, log.action[log.context == x][-RECENT:])
             favourites.append(f"{route}: {', '.join(favourite.values())}")
+        advice = " Finished; Learn starts again." if len(log) >= ROUNDS else ""
         return (
             f"Round {len(log):,}. Recent reward {recent[-1]:.2f}, total regret "
             f"{log.regret[-1]:.1f}. The favourites are worth "
             f"{self.problem.value(self.learner.act):.2f} of a possible "
-            f"{self.problem.best_value:.2f}.\n{'; '.join(favourites).capitalize()}."
+            f"{self.problem.best_value:.2f}.\n{'; '.join(favourites).capitalize()}.{advice}"
         )

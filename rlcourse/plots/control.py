@@ -11,7 +11,8 @@ from matplotlib.patches import Circle
 from numpy.typing import NDArray
 
 from ..algorithms.control import episode_cost, gain_cost, riccati
-from ..envs.control import MAX_SPEED, MAX_TORQUE, Regulator, observation_of, swing
+from ..envs.control import MAX_SPEED, MAX_TORQUE, Regulator, observation_of, swing, wrapped
+from .marks import SCENERY
 from .style import BLUE, DIVERGING, FAINT, GREEN, GREY, INK, ORANGE, PAPER, PURPLE
 
 Act = Callable[[NDArray], NDArray]
@@ -46,7 +47,8 @@ def landscape(ax: Axes, regulator: Regulator) -> None:
     bands = [costs.min(), *levels]
     ax.contourf(gains, sigmas, costs, bands, cmap=shades, norm=LogNorm(), extend="max")
     lines = ax.contour(gains, sigmas, costs, levels, colors=GREY, linewidths=0.5)
-    ax.clabel(lines, fmt="%g", fontsize=8, colors=INK)
+    for label in ax.clabel(lines, fmt="%g", fontsize=8, colors=INK):
+        label.set_gid(SCENERY)
     ax.plot(best_gain, 0, "*", color=INK, markersize=12, clip_on=False, zorder=4)
     ax.axvline(best_gain, color=INK, linestyle=(0, (4, 3)), linewidth=1.1)
     ax.set(xlim=GAINS, ylim=SIGMAS, xlabel="gain K", ylabel="standard deviation σ")
@@ -108,12 +110,16 @@ def torque_map(ax: Axes, table: NDArray) -> AxesImage:
 
 def phase_path(ax: Axes, angles: NDArray, velocities: NDArray) -> None:
     """A trajectory, with a dot on its last state. It leaves at ±180° and returns opposite."""
-    degrees = np.degrees(np.unwrap(angles))
-    turns = np.round(degrees / 360)
-    for turn in np.unique(turns):
-        ax.plot(degrees - 360 * turn, velocities, color=INK, linewidth=1)
-    last = degrees[-1] - 360 * turns[-1], velocities[-1]
-    ax.plot(*last, "o", color=INK, markeredgecolor=PAPER, clip_on=False)
+    degrees = np.degrees(wrapped(angles))
+    path = np.column_stack([degrees, velocities])
+    for i in np.flatnonzero(abs(np.diff(degrees)) > 180)[::-1]:
+        edge = np.copysign(180, degrees[i])
+        to_edge, from_edge = 180 - abs(degrees[i : i + 2])
+        share = to_edge / max(to_edge + from_edge, 1e-9)
+        velocity = velocities[i] + share * (velocities[i + 1] - velocities[i])
+        path = np.insert(path, i + 1, [(edge, velocity), (np.nan, np.nan), (-edge, velocity)], 0)
+    ax.plot(*path.T, color=INK, linewidth=1)
+    ax.plot(*path[-1], "o", color=INK, markeredgecolor=PAPER, clip_on=False)
 
 
 def policies(axes: Any, controllers: Mapping[str, Act]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike, NDArray
 
 from .. import validate
@@ -51,6 +52,20 @@ def label_lines(ax: Axes) -> None:
         name = str(lines[i].get_label())
         color = tuple(0.8 * part for part in to_rgb(lines[i].get_color()))  # darker, to be legible
         ax.text(1.015, height, name, color=color, va="center", transform=ax.transAxes)
+
+
+def legend_below(ax: Axes, ncols: int, **style: Any) -> None:
+    """A legend under the x axis's label, for a panel in which data can be anywhere."""
+    below = ax.transAxes + ScaledTranslation(0, -0.44, ax.figure.dpi_scale_trans)
+    style |= {"borderaxespad": 0, "borderpad": 0, "columnspacing": 1, "labelspacing": 0.25}
+    ax.legend(
+        loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below, ncols=ncols, **style
+    )
+
+
+def earlier_key(ax: Axes, color: str = GREY) -> None:
+    """An entry in the legend for the faint curves that a lab keeps."""
+    ax.plot([], [], color=color, alpha=0.35, linewidth=1, label="earlier runs")
 
 
 def estimates(

@@ -48,7 +48,8 @@ def word_weights(ax: Axes, weights: ArrayLike) -> None:
 def kl_axis(ax: Axes, largest: float) -> None:
     """An x axis of KL on a square-root scale, which leaves room for the small values."""
     ax.set_xscale("function", functions=(lambda kl: np.sqrt(np.maximum(kl, 0)), np.square))
-    ticks = KL_TICKS[KL_TICKS <= largest]
+    crowded = (0 < KL_TICKS) & (KL_TICKS < largest / 200)  # too close to 0 for a label
+    ticks = KL_TICKS[(KL_TICKS <= largest) & ~crowded]
     ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     ax.set(xlim=(0, largest), xlabel="KL(π ‖ reference), in nats; square-root scale")
 
@@ -71,7 +72,7 @@ def samples(
         ax.text(0, row + 1, sign + text, color=color, va="center")
     for x, scores in ((0.74, proxy), (0.925, true)):
         places = [(x, row + 1) for row in range(len(texts))]
-        write_cells(ax, places, [f"{score:+.1f}" for score in scores], 9.5)
+        write_cells(ax, places, [f"{score:+z.1f}" for score in scores], 9.5)
 
 
 def arms(ax: Axes, name: str, learned: ArrayLike, predicted: ArrayLike, best: ArrayLike) -> None:

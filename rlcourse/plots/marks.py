@@ -18,6 +18,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from .style import BLUE, GOLD, GREEN, INK, PAPER, RED
 
+TEXT = "text"  # the gid of a collection whose paths are words
+SCENERY = "scenery"  # the gid of what may be cut off or stood on, such as the parts of a map
 SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 ARROW = np.array([(0, -5), (4, 0), (1.3, 0), (1.3, 5), (-1.3, 5), (-1.3, 0), (-4, 0)]) / 10
 _ANGLES = np.linspace(0, 2 * np.pi, 40)
@@ -59,7 +61,7 @@ def write(
     """Each (x, y, text), centred."""
     glyphs = [(_outline(text), (x, y)) for x, y, text in labels]
     paths = [Path(np.asarray(path.vertices) * size + place, path.codes) for path, place in glyphs]
-    ax.add_collection(PathCollection(paths, fc=color, lw=0, zorder=5), autolim=False)
+    ax.add_collection(PathCollection(paths, fc=color, lw=0, zorder=5, gid=TEXT), autolim=False)
 
 
 def write_cells(ax: Axes, places: ArrayLike, texts: Iterable[str], points: float) -> None:
@@ -67,7 +69,7 @@ def write_cells(ax: Axes, places: ArrayLike, texts: Iterable[str], points: float
     paths = [_outline(text) for text in texts]
     upright = Affine2D().scale(1, -1)
     text = PathCollection(paths, [points**2], offsets=places, offset_transform=ax.transData)
-    text.set(transform=upright, facecolor=INK, linewidth=0, zorder=5)
+    text.set(transform=upright, facecolor=INK, linewidth=0, zorder=5, gid=TEXT)
     ax.add_collection(text, autolim=False)
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..envs.mobile import radio
 from ..experiments import Interval, Runs
 from .curves import estimates
+from .marks import SCENERY
 from .style import BLUE, COLORS, DIVERGING, FAINT, GREY, INK, ORANGE, PAPER, RED
 
 
@@ -22,14 +23,14 @@ def coverage(ax: Axes, scenario: str = "small") -> None:
     reach = np.hypot(*(spots - net.towers[0]).T).max()
     letter: dict = {"ha": "center", "color": PAPER, "weight": "bold", "size": 7.5}
     for name, tower in zip(ascii_uppercase, net.towers, strict=False):
-        ax.add_patch(Circle(tower, reach, facecolor=(GREY, 0.07), edgecolor=FAINT, linewidth=0.8))
-        ax.annotate(name, tower, (0, -6), textcoords="offset points", **letter)
+        ax.add_patch(Circle(tower, reach, fc=(GREY, 0.07), ec=FAINT, linewidth=0.8, gid=SCENERY))
+        ax.annotate(name, tower, (0, -6), textcoords="offset points", gid=SCENERY, **letter)
     ax.plot(*net.towers.T, "^", markersize=16, color=INK, mew=0)
     right, top = np.maximum(net.area, net.towers.max(axis=0) + 5) + 13
     ax.set(xlim=(-13, right), ylim=(-13, top), aspect="equal", xticks=[], yticks=[])
     ax.spines[:].set(visible=True, color=FAINT)
     ax.plot([0, 50], [-7, -7], color=GREY, linewidth=1)
-    ax.text(0, -4, "50 m", color=GREY, size=8)
+    ax.text(0, -4, "50 m", color=GREY, size=8, gid=SCENERY)
 
 
 def network(
@@ -47,10 +48,11 @@ def network(
     ends = np.stack([positions[users], positions[users] + gap], axis=1)
     ax.add_collection(LineCollection(list(ends), color=INK, linewidth=1.1), autolim=False)
     colors, size = DIVERGING((utilities + 1) / 2), 18 if labels else 8
+    centred: dict = {"ha": "center", "va": "center_baseline"}
     for user, (x, y) in enumerate(positions):  # one by one, so that a user hides those beneath
         ax.plot(x, y, "o", ms=size, mfc=colors[user], mec=INK, mew=0.7, zorder=3 + user)
         if labels:
-            ax.text(x, y, labels[user], ha="center", va="center_baseline", size=7, zorder=3 + user)
+            ax.text(x, y, labels[user], size=7, zorder=3 + user, gid=SCENERY, **centred)
 
 
 def radio_curves(left: Axes, right: Axes, scenario: str = "small") -> None:

@@ -29,7 +29,7 @@ def queue_cells(ax: Axes, env: QueueAccessControl, Q: NDArray, best: NDArray | N
     colors = DIVERGING(0.5 + np.where(accepts, strength, -strength))
     stamp(ax, SQUARE * 0.94, places[choice], colors[choice])
     if env.num_servers <= 12:
-        write_cells(ax, places[choice], map(_short, gain[choice]), 7.5)
+        write_cells(ax, places[choice], map(_short, gain[choice]), min(7.5, 80 / env.num_servers))
     for place in [] if best is None else places[choice & (accepts != best)]:
         ax.fill(*(SQUARE * 0.94 + place).T, fill=False, edgecolor=INK, linewidth=1.4, zorder=3)
 

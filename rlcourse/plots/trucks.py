@@ -150,7 +150,8 @@ def truck(ax: Axes, parts: Mapping[str, str], color: str) -> None:
         x, y = cab[0] + 0.3, floor + 3.2
         shapes += [Circle((x + d, y + d / 2), 0.2 + d / 5, fc=GREY) for d in (0, 0.65)]
     else:  # a tailpipe
-        shapes += [Circle((back - 0.3 - d, floor + d / 2), 0.12 + d / 8, fc=GREY) for d in (0, 0.4)]
+        x = back - 0.15
+        shapes += [Circle((x - d, floor + d / 2), 0.1 + d / 8, fc=GREY) for d in (0, 0.3)]
     hub = {"snow": SKY, "performance": GOLD}.get(parts["tyres"], PAPER)
     for across in (back + 1, cab[0] + 1.1):
         axle = across, ROAD + radius

@@ -60,6 +60,7 @@ class AdvantageLab(Lab):
         right.plot([], [], color=BLUE, label="GAE's advantage A")
         for ax in self.axes:
             ax.legend(loc="upper right")
+            ax.locator_params("x", integer=True, steps=[1, 2, 5, 10])
 
     def foreground(self) -> str:
         (left, right), lam, gamma = self.axes, self.lam.value, self.agent.gamma

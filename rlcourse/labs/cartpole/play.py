@@ -58,8 +58,8 @@ class PlayLab(Lab):
     def advance(self, steps: int) -> None:
         for _ in range(steps):
             self.episode.step(self.direction)
+        self.best = max(self.best, self.episode.steps)
         if self.episode.over:
-            self.best = max(self.best, self.episode.steps)
             self.stop()
 
     def pose(self) -> None:
@@ -69,7 +69,7 @@ class PlayLab(Lab):
     def background(self) -> None:
         scene, trace = self.axes
         plots.track(scene)
-        trace.set(xlim=(-100, 0), ylim=(-15, 15), yticks=[-ANGLE_LIMIT, 0, ANGLE_LIMIT])
+        trace.set(xlim=(-100, 0), ylim=(-18, 18), yticks=[-ANGLE_LIMIT, 0, ANGLE_LIMIT])
         trace.set(xlabel="steps ago", ylabel="angle, degrees")
         trace.set_xticks(range(-100, 1, 20), map(str, range(100, -1, -20)))
         trace.axhspan(-ANGLE_LIMIT, ANGLE_LIMIT, color=FAINT, alpha=0.6, linewidth=0)
@@ -83,4 +83,6 @@ class PlayLab(Lab):
             advice = "The cart is pushed the same way until you choose the other."
         else:
             advice = "Click the picture, then press ← or →."
+            if self.best:
+                advice += f" Your best is {self.best}."
         return f"{self.episode.show(self.axes[0])}\n{advice}"

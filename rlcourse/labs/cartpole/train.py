@@ -10,7 +10,7 @@ from ...algorithms.deep.history import TrainingHistory
 from ...algorithms.deep.settings import PPOSettings
 from ...plots import cartpole as plots
 from ...plots.cartpole import TIME_LIMIT
-from ...plots.curves import optimum
+from ...plots.curves import earlier_key, legend_below, optimum
 from ...plots.style import COLORS, INK, RED
 from ..kit import Lab
 from .episode import ARROWS, CARTPOLE, FPS, Game
@@ -106,7 +106,11 @@ class TrainLab(Lab):
         curve, policy, scene = self.axes
         plots.returns_frame(curve, STEPS)
         curve.set_title("Mean of the latest 32 episodes")
-        optimum(curve, TIME_LIMIT)
+        optimum(curve, TIME_LIMIT, "_limit")
+        for name, kind in METHODS.items():
+            curve.plot([], [], color=COLORS[kind], label=name.removeprefix("PPO, "))
+        earlier_key(curve)
+        legend_below(curve, ncols=5, fontsize=8, handlelength=1)
         plots.policy_frame(policy)
         plots.track(scene)
 

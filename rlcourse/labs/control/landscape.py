@@ -10,6 +10,7 @@ from ...algorithms.control import episode_cost, gain_cost, riccati
 from ...envs.control import Regulator
 from ...plots import control as plots
 from ...plots.control import GAINS, SIGMAS
+from ...plots.curves import earlier_key, legend_below
 from ...plots.style import FAINT, INK, PAPER, PURPLE
 from ..kit import Lab
 
@@ -22,7 +23,7 @@ class LandscapeLab(Lab):
 
     def __init__(self, policy_gradient: Callable[..., Iterable]) -> None:
         alt = "Contours of cost over the gain and σ, with a path, beside episodes of the policy."
-        super().__init__(alt, 3.3, ncols=2, width_ratios=[1.45, 1])
+        super().__init__(alt, 3.45, ncols=2, width_ratios=[1.45, 1])
         self.policy_gradient = policy_gradient
         self.regulator = Regulator()
         self.gain = self.slider("first K", 1.7, *GAINS, 0.05, self.restart)
@@ -74,6 +75,9 @@ class LandscapeLab(Lab):
         landscape, episodes = self.axes
         plots.landscape(landscape, self.regulator)
         landscape.set_title("Exact cost of an episode; ★ is Riccati's optimum")
+        landscape.plot([], [], color=PURPLE, label="this run")
+        earlier_key(landscape, PURPLE)
+        legend_below(landscape, ncols=2)
         episodes.axhline(0, color=FAINT, linewidth=1)
         episodes.set(xlim=(0, self.regulator.horizon), ylim=(-X_LIMIT, X_LIMIT))
         episodes.set(title="Episodes of this policy", xlabel="step", ylabel="position x")
@@ -84,12 +88,13 @@ class LandscapeLab(Lab):
         for path in self.earlier:
             landscape.plot(*np.transpose(path), color=PURPLE, alpha=0.4, linewidth=1)
         landscape.plot(*np.transpose(self.path), color=PURPLE)
-        dot = np.clip(gain, *GAINS), np.clip(sigma, *SIGMAS)
-        landscape.plot(*dot, "o", color=INK, markeredgecolor=PAPER, markersize=7, zorder=5)
+        on_map = GAINS[0] <= gain <= GAINS[1] and SIGMAS[0] <= sigma <= SIGMAS[1]
+        # On the map's edge the dot is drawn whole. Beyond it, an arrowhead points to it.
+        landscape.plot(gain, sigma, "o", color=INK, mec=PAPER, ms=7, zorder=5, clip_on=not on_map)
         episodes.plot(self.positions(gain, sigma), color=PURPLE, alpha=0.6, linewidth=1)
 
         where = f"Update {len(self.path) - 1}" if len(self.path) > 1 else "Start"
-        outside = "" if dot == (gain, sigma) else " (outside the map)"
+        outside = "" if on_map else " (outside the map)"
         cost = episode_cost(self.regulator, gain, sigma)
         return (
             f"{where}: K = {gain:.3f}, σ = {sigma:.2f}{outside}. An episode costs {cost:.2f} on "

@@ -9,6 +9,7 @@ import numpy as np
 from ...envs.control import DT, MAX_SPEED, MAX_TORQUE, Pendulums, observation_of, wrapped
 from ...plots import control as plots
 from ...plots.control import Act
+from ...plots.curves import earlier_key, legend_below
 from ...plots.style import BLUE
 from ..kit import Lab
 
@@ -22,7 +23,7 @@ class PendulumLab(Lab):
 
     def __init__(self, ppo: Callable[..., Iterable], controllers: Mapping[str, Act]) -> None:
         alt = "A pendulum, a map of the policy's torque with its trajectory, and a learning curve."
-        super().__init__(alt, 3.0, list(SHOVES), ncols=3, width_ratios=[1, 1.35, 1])
+        super().__init__(alt, 3.15, list(SHOVES), ncols=3, width_ratios=[1, 1.35, 1])
         self.ppo, self.controllers = ppo, dict(controllers)
         self.env: Any = gym.make("Pendulum-v1").unwrapped
         self.controller = self.choice("controller", ["PPO", *controllers], self.hang)
@@ -126,6 +127,9 @@ class PendulumLab(Lab):
         phase.set_title("Torque: blue +2, orange −2")
         curve.set(title="PPO in training", xlabel="update", ylabel="mean reward per step")
         curve.set(xlim=(0, UPDATES), ylim=(-8, 0))
+        curve.plot([], [], color=BLUE, label="this run")
+        earlier_key(curve, BLUE)
+        legend_below(curve, ncols=2, fontsize=8, handlelength=1)
 
     def foreground(self) -> str:
         scene, phase, curve = self.axes

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ...algorithms.planning.planners import evaluate_policy, value_iteration
 from ...envs.deep_q import REWARDS, SlipperyGrid
 from ...plots import deep_q as draw
-from ...plots.curves import optimum
+from ...plots.curves import legend_below, optimum
 from ...plots.style import BLUE, ORANGE
 from ..kit import Lab
 
@@ -22,7 +22,7 @@ class SwitchesLab(Lab):
 
     def __init__(self, train: Callable[..., Iterator], steps: int = 8000, seed: int = 0) -> None:
         alt = "DQN's greedy policy, its values against the exact ones, and both during training."
-        super().__init__(alt, height=2.9, ncols=3, width_ratios=[1.15, 1, 1.25])
+        super().__init__(alt, height=3.1, ncols=3, width_ratios=[1.15, 1, 1.25])
         self.train, self.steps, self.seed = train, steps, seed
         self.grid = SlipperyGrid()
         self.top = 0.0  # of the axes, which grow with the values
@@ -93,7 +93,7 @@ class SwitchesLab(Lab):
         curves.plot([], [], color=BLUE, label="estimated")
         curves.plot([], [], color=ORANGE, label="really earned")
         optimum(curves, np.nan)
-        curves.legend(loc="upper right", fontsize=8, labelspacing=0.2, borderaxespad=0.1)
+        legend_below(curves, ncols=2, fontsize=8, handlelength=1.5)
 
     def foreground(self) -> str:
         policy, scatter, curves = self.axes

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.ticker import FormatStrFormatter, NullLocator
 from numpy.typing import NDArray
 
+from ...plots.curves import legend_below
 from ...plots.deep_q import STATES
 from ...plots.style import GREY, INK, RED
 from ..kit import Lab
@@ -18,7 +19,7 @@ class TriadLab(Lab):
 
     def __init__(self, update: Callable) -> None:
         alt = "The settings at which a shared weight diverges, and the estimates of two states."
-        super().__init__(alt, height=2.9, ncols=2, width_ratios=[1, 1.5])
+        super().__init__(alt, height=3.05, ncols=2, width_ratios=[1, 1.5])
         self.update = update
         self.share = self.slider("share d", 0.5, 0.5, 1.0, 0.01)
         self.gamma = self.slider("γ", 0.9, 0.3, 1.0, 0.01)
@@ -61,7 +62,7 @@ class TriadLab(Lab):
         curves.yaxis.set_minor_locator(NullLocator())
         for name, color in STATES.items():
             curves.plot([], [], color=color, label=f"V({name})")
-        curves.legend(loc="upper left")
+        legend_below(curves, ncols=2)
 
     def foreground(self) -> str:
         settings, curves = self.axes

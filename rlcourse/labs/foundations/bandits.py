@@ -15,6 +15,7 @@ from ...plots.style import BLUE, COLORS, GREY, INK, ORANGE
 from ..kit import Lab
 
 NAMES, PULLS, RUNS = "ABC", 90, 2000
+PULLS_PER_TICK, MAX_POINTS = 90, 100
 
 
 def strategies(epsilon: float = 0.1, c: float = 2.0, rule: Callable | None = None) -> dict:
@@ -35,8 +36,9 @@ class PlayLab(Lab):
         super().__init__(alt, height=2.9, ncols=2, width_ratios=[3, 1])
         self.strategies, self.ucb, self.seed = strategies(rule=ucb), ucb, seed
         self.strategy = self.choice("strategy", list(self.strategies))
-        for arm, name in enumerate(NAMES):
-            self.button(f"Pull {name}", partial(self.pull, arm))
+        self.levers = [
+            self.button(f"Pull {name}", partial(self.pull, arm)) for arm, name in enumerate(NAMES)
+        ]
         self.button("Let it play", self.play, primary=True)
         self.button("Stop", self.stop)
         self.button("Reset", self.reset)
@@ -49,15 +51,25 @@ class PlayLab(Lab):
         self.seed += 1
         self.machines = Machines(MEANS, STDS, seed=self.seed)
         self.pulls: list[tuple[int, float]] = []
+        self.enable()
+
+    @property
+    def over(self) -> bool:
+        return len(self.pulls) == PULLS
+
+    def enable(self) -> None:
+        for lever in self.levers:
+            lever.disabled = self.over
 
     def pull(self, arm: int) -> None:
-        if len(self.pulls) < PULLS:
+        if not self.over:
             self.pulls.append((arm, self.machines.pull(np.array([arm]))[0]))
-        if len(self.pulls) == PULLS:
+        if self.over:
             self.stop()
+            self.enable()
 
     def play(self) -> None:
-        if len(self.pulls) == PULLS:
+        if self.over:
             self.reset()
         self.start(fps=25)
 
@@ -97,12 +109,12 @@ class PlayLab(Lab):
         payoffs.plot(paid, arms + 0.14, "|", color=BLUE, markersize=11, alpha=0.6)
         payoffs.plot(tally.Q[tried, 0], tried + 0.36, "^", color=ORANGE, markersize=8)
         shares.barh(range(3), 100 * tally.N[:, 0] / len(arms), 0.5, color=BLUE)
-        regret = f" Regret: {self.machines.regret[0]:g}."
+        regret = f" Regret: {self.machines.regret[0]:g}." if self.truth.value or self.over else ""
+        advice = " No pulls are left: press Reset." if self.over else ""
         estimates = (f"{NAMES[a]}: Q = {tally.Q[a, 0]:.2f}, N = {tally.N[a, 0]:g}" for a in tried)
         return (
             f"Pull {len(arms)} of {PULLS}: machine {NAMES[self.pulls[-1][0]]} paid {paid[-1]:.2f}. "
-            f"Total so far: {paid.sum():.1f}.{regret * (self.truth.value or len(arms) == PULLS)}\n"
-            + ";  ".join(estimates)
+            f"Total so far: {paid.sum():.1f}.{regret}{advice}\n" + ";  ".join(estimates)
         )
 
 
@@ -116,7 +128,7 @@ class _Experiment:
 
     def extend(self, horizon: int) -> bool:
         """Play one slice towards the horizon. Returns whether it has been reached."""
-        if (pulls := min(horizon + 1 - len(self.mean), 200)) > 0:
+        if (pulls := min(horizon + 1 - len(self.mean), PULLS_PER_TICK)) > 0:
             regret = interval(self.machines.play(self.strategy, pulls))
             self.mean, self.margin = (
                 np.r_[self.mean, regret.mean],
@@ -168,15 +180,18 @@ class CompareLab(Lab):
         (ax,), pulls = self.axes, self.pulls.value
         ax.set(xlim=(0, pulls), ylim=(0, 15 + 0.5 * pulls), xlabel="pulls", ylabel="total regret")
         ax.set_title(f"Mean regret of {RUNS:,} runs, with 95% intervals; lower is better")
-        ax.text(1.38, 0, " ", transform=ax.transAxes)  # keeps room for the labels
+        ax.locator_params("y", integer=True, steps=[1, 2, 5, 10])
+        ax.text(1.42, 0, " ", transform=ax.transAxes)  # keeps room for the labels
 
     def foreground(self) -> str:
         (ax,), totals = self.axes, {}
         for name, experiment in self.experiments.items():
-            mean, margin = (y[: self.pulls.value + 1] for y in (experiment.mean, experiment.margin))
-            totals[name] = Interval(mean[-1], margin[-1], RUNS)
-            label = f"{name}  {totals[name]:.1f}"
-            band(ax, Interval(mean, margin, RUNS), label, range(len(mean)), color=COLORS[name])
+            played = min(self.pulls.value, len(experiment.mean) - 1)
+            totals[name] = Interval(experiment.mean[played], experiment.margin[played], RUNS)
+            # Closer together at the start, where the curves bend.
+            x = np.unique(np.r_[0, np.geomspace(1, played, MAX_POINTS).round()]).astype(int)
+            curve = Interval(experiment.mean[x], experiment.margin[x], RUNS)
+            band(ax, curve, f"{name}  {totals[name]:.1f}", x, color=COLORS[name])
         label_lines(ax)
         if self.running:
             return "Playing…"
@@ -184,5 +199,6 @@ class CompareLab(Lab):
         best = [name for name, total in totals.items() if total.low <= ceiling]
         return (
             f"Lowest mean regret: {' and '.join(best)}{', too close to call' * (len(best) > 1)}.\n"
-            "Explore-only leaves the top of the chart. A player who knew the best machine loses 0."
+            "An arrowhead marks a curve that leaves the chart. A player who knew the best machine "
+            "loses 0."
         )

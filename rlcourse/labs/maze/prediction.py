@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ...algorithms.planning.planners import evaluate_policy
 from ...algorithms.tabular.prediction import Evaluator, MonteCarloEvaluation, TDEvaluation
 from ...envs.line import LineWorld
+from ...plots.curves import legend_below
 from ...plots.style import COLORS, GREY, INK
 from ..kit import Lab
 
@@ -20,7 +21,7 @@ class PredictionLab(Lab):
 
     def __init__(self, first_visit: Callable | None = None, td: Callable | None = None) -> None:
         alt = "Estimated and exact values along a corridor, and the error against episodes."
-        super().__init__(alt, height=3.0, ncols=2)
+        super().__init__(alt, height=3.15, ncols=2)
         self.env, self.rules, self.seed = LineWorld(CELLS), (first_visit, td), SEEDS
         self.episodes = self.slider("episodes", 30, 5, 300, 5)
         self.alpha = self.slider("TD's step size α", 0.1, 0.02, 0.8, 0.02, self.measure)
@@ -52,8 +53,8 @@ class PredictionLab(Lab):
         values.plot([], [], "--", color=INK, linewidth=1.1, label="exact")
         for name, marker in (("Monte Carlo", "o-"), ("TD(0)", "s-")):
             values.plot([], [], marker, color=COLORS[name], markersize=5, label=name)
-        values.legend(loc="lower right")
-        errors.set(xscale="log", xlim=(1, 1000), ylim=(0, 11), title=f"Over {SEEDS} runs")
+        legend_below(values, ncols=3)
+        errors.set(xscale="log", xlim=(0.85, 1200), ylim=(-0.3, 11.5), title=f"Over {SEEDS} runs")
         errors.set(xlabel="episodes", ylabel="RMS error at the start")
         errors.set_xticks([1, 10, 100, 1000], ["1", "10", "100", "1,000"])
 

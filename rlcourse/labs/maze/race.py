@@ -12,7 +12,7 @@ from ...algorithms.tabular.controller import Controller
 from ...algorithms.tabular.schedules import ByVisits, Decay
 from ...envs.grid import Cell, GridWorld, Maze2D
 from ...plots import grid
-from ...plots.curves import optimum, smooth
+from ...plots.curves import legend_below, optimum, smooth
 from ...plots.marks import board
 from ...plots.style import COLORS
 from ..editor import WALLED_OFF, GridEditor
@@ -35,6 +35,7 @@ class RaceLab(GridEditor):
         alt = "A maze with each learner's greedy route, and the length of their episodes."
         super().__init__(alt, env or Maze2D(), height=3.4, ncols=2, width_ratios=[1, 1.25])
         self.first_visit, self.sarsa, self.seed = first_visit, sarsa, seed
+        self.floor = 0.0  # of the axis, which is lower for a short route
         self.limit = self.slider("step limit", 1000, 100, 1000, 100, self.reset)
         self.button("Race", self.race, primary=True)
         self.button("Stop", self.stop)
@@ -47,6 +48,9 @@ class RaceLab(GridEditor):
         self.stop()
         self.seed += 1
         self.best = rollout(self.env, value_iteration(self.env))
+        floor = 8 if len(self.best) >= 10 or not self.env.solvable else 0.8
+        if floor != self.floor:
+            self.floor, self.stale_background = floor, True
         shared: dict[str, Any] = {"gamma": 0.99, "epsilon": Decay(0.75, 0.95, every=10)}
         shared |= {"env": self.env, "seed": self.seed, "max_steps": self.limit.value}
         self.agents: dict[str, Controller] = {
@@ -87,13 +91,15 @@ class RaceLab(GridEditor):
     def background(self) -> None:
         maze, curves = self.axes
         board(maze, *self.env.shape[::-1], "Greedy routes")
-        curves.set(xlim=(0, EPISODES), yscale="log", ylim=(8, 1300), xlabel="episodes")
-        curves.set(title="Moves per episode (mean of the last 10)")
-        curves.set_yticks([10, 30, 100, 300, 1000], ["10", "30", "100", "300", "1,000"])
+        curves.set(yscale="log", xlabel="episodes", title="Moves per episode (mean of the last 10)")
+        ticks = [1, 3, 10, 30, 100, 300, 1000]
+        curves.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
+        curves.set(xlim=(0, EPISODES), ylim=(self.floor, 1300))
+        curves.minorticks_off()
         for name in self.agents:
             curves.plot([], [], color=COLORS[name], label=name)
         optimum(curves, np.nan, "shortest route")
-        curves.legend(loc="upper right")
+        legend_below(curves, ncols=3, handlelength=1.5)
 
     def foreground(self) -> str:
         (maze, curves), results = self.axes, []

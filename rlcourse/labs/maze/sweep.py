@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from ...experiments import Runs, Sweep, run_seeds
 from ...plots.marks import SQUARE, write_cells
 from ...plots.style import BLUE, INK, ORANGE
-from ..editor import ARROWS
 from ...snapshot import snapshot
+from ..editor import ARROWS
 from ..kit import Lab
 
 NEW_SEEDS = 50

@@ -93,7 +93,7 @@ class IdeasLab(Lab):
     def background(self) -> None:
         ax, key = self.axes
         gain_axis(ax, "y")
-        ax.set(xlim=(0, self.budget / 1000), ylim=(-100, 1.8))
+        ax.set(xlim=(0, 1.02 * self.budget / 1000), ylim=(-100, 1.8))
         ax.set(xlabel="training steps (thousands)", ylabel="gain (log scale below −2)")
         ax.set_title(f"Gain over the rule, on {WALKS} simulated walks")
         ax.grid(axis="y", linewidth=0.6)
@@ -111,4 +111,6 @@ class IdeasLab(Lab):
         if agent is None:
             return f"{self.name}\nPress Learn. The last {KEPT} curves stay for comparison."
         gain = f" Gain {curve[-1][1]:+.2f}." if curve else ""
-        return f"{self.name}\n{agent.steps:,} of {self.budget:,} steps.{gain}"
+        finished = agent.steps >= self.budget and not self.running
+        advice = " This run is finished. Change a setting for another." if finished else ""
+        return f"{self.name}\n{agent.steps:,} of {self.budget:,} steps.{gain}{advice}"

@@ -8,7 +8,7 @@ from ...algorithms.playing import rollout
 from ...algorithms.tabular.agents import QLearning
 from ...plots.curves import optimum
 from ...plots.optimization import ride, town
-from ...plots.style import COLORS
+from ...plots.style import COLORS, GREY
 from ..kit import Lab
 
 EPISODES, SLICE, HORIZON = 4000, 100, 200
@@ -28,15 +28,19 @@ class TaxiLab(Lab):
         self.button("New job", self.drive)
         self.button("Reset", self.reset)
         self.values: list[float] = []
+        self.earlier_alpha = self.run_alpha = alpha
         self.earlier: list[float] = []  # the last run's curve, which stays for comparison
         self.reset()
+        self.agent.learn(0)  # compiles now, so that the first press answers at once
         self.redraw()
 
     def reset(self) -> None:
         self.stop()
         seed, self.job = self.rng.integers(2**31, size=2).tolist()
         self.agent = QLearning(self.env, gamma=0.99, epsilon=0.1, alpha=self.alpha.value, seed=seed)
-        self.earlier, self.values = self.values if len(self.values) > 1 else self.earlier, []
+        if len(self.values) > 1:
+            self.earlier, self.earlier_alpha = self.values, self.run_alpha
+        self.values, self.run_alpha = [], self.alpha.value
         self.learning = False
         self.measure()
 
@@ -75,13 +79,16 @@ class TaxiLab(Lab):
         right.set(xlim=(0, EPISODES), ylim=(-220, 35), title="Exact value of the greedy policy")
         right.set(xlabel="episodes of training", ylabel="mean return per job")
         optimum(right, self.best)
-        right.text(40, self.best + 6, f"optimum {self.best:.2f}", size=8.5)
+        right.text(40, self.best + 9, f"optimum {self.best:.2f}", size=8.5)
 
     def foreground(self) -> str:
         ride(self.axes[0], self.env.unwrapped, self.episode.states[: self.shown + 1])
         for values, alpha in ((self.earlier, 0.25), (self.values, 1)):
             episodes = range(0, SLICE * len(values), SLICE)
             self.axes[1].plot(episodes, values, ".-", color=COLORS["Q-learning"], alpha=alpha)
+        if self.earlier:
+            key = f"faint: the run before, with α = {self.earlier_alpha:.2g}"
+            self.axes[1].text(EPISODES, self.best + 9, key, color=GREY, ha="right", size=8.5)
         if self.shown < len(self.episode):
             job = f"move {self.shown}"
         elif self.episode.ending == "terminated":

@@ -42,6 +42,7 @@ class TrafficLab(Lab):
         self.button("Stop", self.stop)
         self.button("Reset", self.new_traffic)
         self.new_traffic()
+        self.agent.learn(0)  # compiles now, so that the first press answers at once
         self.redraw()
 
     def new_traffic(self) -> None:
