@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from .checks import SavedVerdict, checked_in, verdicts_in
 from .files import Cell, Damaged, parse
@@ -13,6 +14,11 @@ FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 BEST_FIRST = ("passed", "passed earlier", "wrong", "unsolved")
 
 
+class Heading(NamedTuple):
+    text: str = ""
+    cell_id: str = ""
+
+
 @dataclass
 class Standing:
     """`statuses` and `headings` go by exercise. `problem` says why the file gave none."""
@@ -20,7 +26,7 @@ class Standing:
     path: Path
     lesson: Lesson | None = None
     statuses: dict[str, str] = field(default_factory=dict)
-    headings: dict[str, str] = field(default_factory=dict)
+    headings: dict[str, Heading] = field(default_factory=dict)
     problem: str = ""
 
     @property
@@ -93,12 +99,13 @@ def _status(verdict: SavedVerdict) -> str:
     return "passed earlier" if verdict.status == "passed" and verdict.earlier else verdict.status
 
 
-def _headings(cells: list[Cell]) -> dict[str, str]:
+def _headings(cells: list[Cell]) -> dict[str, Heading]:
     """The heading under which each exercise is first checked."""
-    headings: dict[str, str] = {}
-    latest = ""
+    headings: dict[str, Heading] = {}
+    latest = Heading()
     for cell in cells:
-        latest = heading_in(cell) or latest
+        if text := heading_in(cell):
+            latest = Heading(text, str(cell.get("id", "")))
         for name in checked_in(cell):
             headings.setdefault(name, latest)
     return headings

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..exercises.markup import BAD, GOOD, NEUTRAL, panel, prose
-from .standing import Standing
+from .standing import Heading, Standing
 
 # Each status has a shape as well as a colour.
 MARKS = {
@@ -32,13 +32,13 @@ def for_a_learner(standings: Sequence[Standing]) -> str:
         return panel(prose(NO_LESSONS), NEUTRAL)
     rows = []
     for standing in standings:
-        title = _link(standing.path.name, _title(standing))
+        title = _on_one_line(_link(standing.path.name, _title(standing)))
         if standing.problem:
-            rows.append([title, "", "", "", escape(f"This file {standing.problem}.")])
+            rows.append([title, escape(f"This file {standing.problem}.")])
         else:
             rows.append([title, *_counts(standing), _link_to_next(standing)])
     table = _table(["lesson", "exercises", "passed", "challenge", "next"], rows)
-    advice = "This shows what is saved. Save a lesson, then run this cell again."
+    advice = "To bring this up to date, save your lessons and run this cell again."
     return panel(_headline(standings) + table + _key(standings, advice), NEUTRAL)
 
 
@@ -49,9 +49,9 @@ def for_a_teacher(standings: Sequence[Standing], root: Path) -> str:
     for standing in standings:
         name = escape(_name(standing.path, root))
         if standing.problem:
-            rows.append([name, escape(f"This file {standing.problem}."), "", "", ""])
+            rows.append([name, escape(f"This file {standing.problem}.")])
         else:
-            rows.append([name, escape(_title(standing)), *_counts(standing)])
+            rows.append([name, _on_one_line(_title(standing)), *_counts(standing)])
     table = _table(["notebook", "lesson", "exercises", "passed", "challenge"], rows)
     advice = "These are the verdicts that were saved; nothing was run."
     return panel(table + _key(standings, advice), NEUTRAL)
@@ -94,9 +94,9 @@ def _link_to_next(standing: Standing) -> str:
     if not standing.remaining:
         return ""
     name = standing.remaining[0]
-    heading = standing.headings.get(name, "")
-    label = heading.partition("★")[0].strip() or name
-    return _link(standing.path.name, label, anchor=heading.replace(" ", "-"))
+    heading = standing.headings.get(name, Heading())
+    label = heading.text.partition("★")[0].strip() or name
+    return _link(standing.path.name, label, heading.cell_id)
 
 
 def _counts(standing: Standing) -> list[str]:
@@ -105,7 +105,7 @@ def _counts(standing: Standing) -> list[str]:
     challenge = ""
     if standing.challenge is not None:  # an untouched challenge may be marked as wrong
         challenge = _mark(standing.status("challenge") if standing.challenge else "unsolved")
-    return [f'<span style="white-space:nowrap">{marks}</span>', count, challenge]
+    return [_on_one_line(marks), count, challenge]
 
 
 def _key(standings: Sequence[Standing], advice: str) -> str:
@@ -124,19 +124,31 @@ def _mark(status: str, exercise: str = "") -> str:
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
-        style = "text-align:left;padding:3px 8px;max-width:260px;overflow-wrap:break-word"
-        inside = "".join(f'<{tag} style="{style}">{cell}</{tag}>' for cell in cells)
+        """The last cell of a short row takes the rest of the width."""
+        style = "text-align:left;padding:3px 6px;max-width:300px;overflow-wrap:break-word"
+        spans = [1] * (len(cells) - 1) + [len(header) - len(cells) + 1]
+        inside = "".join(
+            f'<{tag} colspan="{span}" style="{style}">{cell}</{tag}>'
+            for cell, span in zip(cells, spans, strict=True)
+        )
         return f'<tr style="background-color:transparent">{inside}</tr>'
 
     body = "".join(line("td", row) for row in rows)
     table = f"<thead>{line('th', header)}</thead><tbody>{body}</tbody>"
-    style = "margin:6px 0;font-size:13px;table-layout:auto"
+    style = "margin:6px 0;font-size:12px;table-layout:auto"
     return f'<div style="overflow-x:auto"><table style="{style}">{table}</table></div>'
 
 
-def _link(file: str, label: str, anchor: str = "") -> str:
-    address = f"{quote(file)}#{quote(_printable(anchor), safe=':')}" if anchor else quote(file)
+def _link(file: str, label: str, cell_id: str = "") -> str:
+    """JupyterLab cannot follow a link to a heading that has stars, but can follow one to a cell."""
+    address = quote(file)
+    if cell_id:
+        address += f"#cell-id={quote(_printable(cell_id))}"
     return f'<a href="{address}">{escape(_printable(label))}</a>'
+
+
+def _on_one_line(html: str) -> str:
+    return f'<span style="white-space:nowrap">{html}</span>'
 
 
 def _title(standing: Standing) -> str:

@@ -156,6 +156,10 @@ def test_an_answer_in_an_added_cell_counts_with_or_without_its_stub(course):
     assert at(course.cells, "return 1") == at(course.cells, "NotImplementedError") + 1
     assert at(course.cells, "def sarsa") == at(course.cells, "return 2")
     assert read_standing(course.copy).passed == ["td_update", "sarsa"]
+    with course.author() as cells:
+        cells[4] = exercise("td_update", arguments="x, y")
+    assert "`td_update` has changed" in course.refresh()
+    assert read_standing(course.copy).passed == ["sarsa"]
 
 
 def test_a_deleted_stub_does_not_come_back_to_replace_its_answer(course):
@@ -215,7 +219,7 @@ def test_an_answer_typed_into_the_courses_own_file_outlives_git_restore(course):
         solve(cells, "sarsa")
     assert f"git restore notebooks/{NAME}" in course.refresh()
     course.publish(lesson_cells())
-    assert "1 answer and" in course.refresh()
+    assert "1 answer." in course.refresh()
     assert at(course.cells, "# mine") == at(course.cells, "def sarsa")
 
 

@@ -145,7 +145,10 @@ def test_the_work_in_a_damaged_copy_is_taken_from_its_checkpoint(course, due):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_copy_saved_by_notepad_is_read(course, due, encoding):
     course.copy.write_text(due.decode(), encoding=encoding, newline="\r\n")
-    assert "1 answer and 0 added cells" in course.refresh()
+    assert "1 answer." in course.refresh()
+    course.copy.write_text(course.copy.read_text(encoding="utf-8"), encoding=encoding)
+    assert "Jupyter cannot open it" in course.refresh()
+    assert at(course.cells, "# mine")
 
 
 def test_trouble_with_one_file_does_not_stop_the_next(course, due):

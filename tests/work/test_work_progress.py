@@ -1,7 +1,6 @@
 """`rl.progress`, for a learner and for a teacher."""
 
 import re
-from urllib.parse import unquote
 
 import nbformat
 import pandas as pd
@@ -57,7 +56,8 @@ def test_a_learner_sees_the_count_and_a_link_to_the_next_exercise(tmp_path, monk
     assert "passed 2 of 18" in shown.text
     assert "the file is empty" in shown.text
     assert shown.a.text == "Exercise 2: the TD(0) update"
-    assert unquote(shown.a["href"]) == f"{NAME}#Exercise-2:-the-TD(0)-update-★-·-5-min"
+    (heading,) = [cell for cell in cells if "### Exercise 2" in cell.source]
+    assert shown.a["href"] == f"{NAME}#cell-id={heading.id}"
 
 
 def test_a_teacher_gets_a_row_for_each_notebook(tmp_path):

@@ -91,6 +91,9 @@ def test_the_upgrade_step_brings_every_answer_across(released, tmp_path):
         assert len(read_standing(old).passed) == len(sources) - 1
         assert read_standing(clone / "work" / name).earlier == read_standing(old).passed
 
+    assert b"passed 0 of" in lessons()[0].read_bytes()
+    assert b"passed 0 of" not in (clone / "work" / lessons()[0].name).read_bytes()
+
     names = {}
     cells = nbformat.read(clone / "work" / "maze_experiments.ipynb", 4).cells
     exec(next(cell.source for cell in cells if "use_style()" in cell.source), names)

@@ -157,6 +157,8 @@ class _Carrier:
         for name in checked_in(cell):
             if self._gone(name):
                 return self._quoted(cell, name)
+            if self.old.stubs_of(name) and self._reshaped(name):
+                self.result.warnings.append(notes.reshaped(name))
         self.result.added += 1
         added = self._with_outputs(cell)
         if str(added.get("id")) in self.new.cells:  # it would pass for that cell of the lesson

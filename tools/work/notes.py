@@ -7,6 +7,7 @@ from rlcourse.saved.files import Cell
 from rlcourse.saved.standing import heading_in
 
 MARK = "<!-- A note from the last update. The next one removes it. -->"
+ENCODING = "Your old copy was saved as UTF-16 or with a byte order mark, so Jupyter cannot open it."
 UNTRUSTED = (
     "Jupyter does not trust some outputs that came from your old copy. Hints and quizzes look "
     "plain until you run the lesson again."
@@ -18,7 +19,9 @@ def is_note(cell: Cell) -> bool:
 
 
 def carried(answers: int, added: int) -> str:
-    return f"Carried over: {counted(answers, 'answer')} and {counted(added, 'added cell')}."
+    numbers = {"answer": answers, "added cell": added}
+    things = [counted(number, thing) for thing, number in numbers.items() if number]
+    return f"Carried over: {' and '.join(things)}."
 
 
 def edit_left(cells: list[Cell], i: int) -> str:

@@ -59,7 +59,10 @@ class _Refresh:
         try:
             lesson = parse(path.read_bytes())
         except Damaged as error:
-            yield f"The course's own {source} cannot be read: {error}. Your copy is left as it was."
+            yield (
+                f"The course's own {source} cannot be read: {error}. If you had written in it, "
+                "follow the upgrade step in CHANGELOG.md."
+            )
             return
         _give_ids(lesson["cells"])
         edition = Edition.of(lesson)
@@ -88,6 +91,7 @@ class _Refresh:
         old = edition_of(copy, [*self.given.of(path.name), new, *self.released.of(path.name)])
         if old.version == new.version and not lines:
             return
+        _clear_progress(lesson["cells"])
         carried = carry(copy["cells"], old, lesson["cells"], new)
         in_use = carried.found_work or bool(lines)
         if carried.answers or carried.added:
@@ -119,9 +123,9 @@ class _Refresh:
 
 
 def _readable(path: Path, data: bytes) -> tuple[Notebook, list[str]]:
-    """The copy. If it is damaged: the best that is left of it, and a line that says so."""
+    """The copy, or the best that is left of it; and why Jupyter cannot open it, if it cannot."""
     try:
-        return parse(data), []
+        return parse(data), [] if json.detect_encoding(data) == "utf-8" else [notes.ENCODING]
     except Damaged as error:
         cause = str(error)
     checkpoint = path.parent / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb"
@@ -129,6 +133,13 @@ def _readable(path: Path, data: bytes) -> tuple[Notebook, list[str]]:
         return parse(checkpoint.read_bytes()), [notes.damaged(cause, has_checkpoint=True)]
     except (OSError, Damaged):
         return {"cells": [], "metadata": {}}, [notes.damaged(cause, has_checkpoint=False)]
+
+
+def _clear_progress(cells: list[Cell]) -> None:
+    """The course's own start page says that nothing has passed, which would alarm a learner."""
+    for cell in cells:
+        if cell["cell_type"] == "code" and "rl.progress()" in cell["source"]:
+            cell.update(outputs=[], execution_count=None)
 
 
 def _can_be_trusted(carried: Carried, copy: Notebook) -> bool:

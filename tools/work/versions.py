@@ -26,7 +26,7 @@ def all_current(lessons: list[Path], work: Path) -> bool:
         if not set(given) <= {lesson.name for lesson in lessons}:
             return False
         for lesson in lessons:
-            copy = json.loads((work / lesson.name).read_bytes())
+            copy = json.loads((work / lesson.name).read_text(encoding="utf-8"))
             if copy["metadata"][KEY]["version"] != version_of(json.loads(lesson.read_bytes())):
                 return False
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
