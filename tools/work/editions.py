@@ -1,7 +1,7 @@
 """An edition records the cells of one version of a lesson, so that the learner's own stand out.
 
 Each copy holds its edition in its metadata. One without it, because an editor dropped that or
-because it never lay in `work/`, is compared with every edition known. After a release,
+because it never lay in `work/`, is compared with every edition known. For each release,
 `python -m tools.work.editions` adds the lessons as they stand to `released.json`.
 """
 
