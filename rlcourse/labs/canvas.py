@@ -1,5 +1,6 @@
 """A figure drawn in two layers, so that a frame costs only what changes."""
 
+import gc
 import io
 import textwrap
 from collections.abc import Callable, Iterator
@@ -50,7 +51,7 @@ class Canvas:
 
     def paint_foreground(self, draw: Callable[[], str]) -> str:
         """Paint whatever `draw` adds to the axes, then take it off them again."""
-        with self.foreground(draw) as caption:
+        with _without_garbage_collection(), self.foreground(draw) as caption:
             return caption
 
     @contextmanager
@@ -106,6 +107,22 @@ class Canvas:
         below = FigureCanvasAgg(strip)
         below.draw()
         return Image.fromarray(np.vstack([self._agg.buffer_rgba(), below.buffer_rgba()]))
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Put off collecting until a frame's artists are dead, and so cheap to collect.
+
+    Python counts whatever lives through a collection as long-lived. After enough of that it
+    searches the whole heap, which would halt an animation for 0.2 s every few seconds.
+    """
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _widest_tick(ax: Axes) -> int:
