@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from .saved.files import Notebook, shown_as
+from .saved.files import Notebook
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 STATE = "application/vnd.jupyter.widget-state+json"
-# The bar of `waiting.progress` first appears with some work done, and with no time on its clock.
-LATE_BAR = re.compile(r"(\| [1-9]\d*/\d+|(^|: )[1-9]\d*it) \[00:00(<\?)?, \?it/s\]$")
 
 
 def keep_stills(notebook: Notebook) -> None:
@@ -21,20 +19,18 @@ def keep_stills(notebook: Notebook) -> None:
     saved = notebook.get("metadata", {}).get("widgets", {}).get(STATE, {})
     models = saved.get("state", saved)  # Colab leaves this level out
     ours = {name for name, model in models.items() if _is_lab_model(model)}
-    theirs = set()
+    theirs: set[str] = set()
     for cell in notebook["cells"]:
         for output in list(cell.get("outputs", ())):
             view = output.get("data", {}).get(WIDGET)
             if view is None:
                 continue
-            model_id = view.get("model_id")
-            if output.get("metadata", {}).get("rlcourse", {}).get("lab"):
-                ours.add(model_id)
+            mark = output.get("metadata", {}).get("rlcourse", {})
+            (ours if mark else theirs).add(view.get("model_id"))
+            if mark.get("lab"):
                 del output["data"][WIDGET]
-            elif LATE_BAR.search(shown_as(output, "text/plain")) and model_id not in models:
+            elif mark.get("bar"):
                 cell["outputs"].remove(output)
-            else:
-                theirs.add(model_id)
 
     unwanted = _with_parts(ours, models) - _with_parts(theirs, models)
     for name in unwanted:

@@ -25,9 +25,7 @@ class progress:
         if self._bar is not None:
             self._bar.update(done)
         elif monotonic() > self._due:
-            from tqdm.auto import tqdm
-
-            self._bar = tqdm(desc=self.label, total=self.total, initial=self.n, leave=False)
+            self._bar = _new_bar(desc=self.label, total=self.total, initial=self.n, leave=False)
 
     def __iter__(self) -> Iterator:
         with self:
@@ -41,6 +39,19 @@ class progress:
     def __exit__(self, *error: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+def _new_bar(**options: Any) -> Any:
+    """In a notebook, a widget that is marked as the course's, so that saving can drop it."""
+    from tqdm import asyncio, auto
+
+    if auto.tqdm is asyncio.tqdm:  # its choice for a terminal
+        return auto.tqdm(**options)
+    from IPython.display import display
+
+    bar = auto.tqdm(display=False, **options)
+    display(bar.container, metadata={"rlcourse": {"bar": True}})
+    return bar
 
 
 def uninterrupted(function: Callable, *arguments: Any) -> Any:

@@ -47,14 +47,18 @@ def test_a_lab_leaves_its_picture_and_other_widgets_stay_whole(layout):
     assert saved([lab_output()], layout(dependency_state(lab.widget)))[1] == {}
 
 
-@pytest.mark.parametrize(("label", "total"), [("", None), ("seeds", None), ("steps", 8)])
-def test_the_courses_progress_bar_leaves_nothing_and_the_learners_stays(monkeypatch, label, total):
+def test_the_courses_progress_bar_leaves_nothing_and_the_learners_stays(monkeypatch):
     outputs = []
-    monkeypatch.setattr(tqdm.notebook, "_display", lambda bar: outputs.append(output_of(bar)))
+
+    def display(bar, metadata=None):
+        outputs.append(output_of(bar) | {"metadata": metadata or {}})
+
+    monkeypatch.setattr(tqdm.notebook, "_display", display)
+    monkeypatch.setattr("IPython.display.display", display)
     monkeypatch.setattr(tqdm.auto, "tqdm", tqdm.notebook.tqdm)
-    with waiting.progress(label=label, total=total) as ours:
+    with waiting.progress(total=8) as ours:
         monkeypatch.setattr(waiting, "monotonic", lambda: float("inf"))
         ours.update(3)
-    tqdm.notebook.tqdm(desc=label, total=total).close()
+    tqdm.notebook.tqdm(total=8, initial=3).close()
     _, theirs = outputs
     assert saved(outputs, {}) == ([theirs], {})
