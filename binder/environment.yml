@@ -8,6 +8,7 @@ dependencies:
   - anywidget>=0.9.21
   - babel>=2.18
   - beautifulsoup4>=4.13
+  - filelock>=3.16
   - ipywidgets>=8
   - jupyterlab>=4.2
   - lazy-loader>=0.4
