@@ -45,7 +45,7 @@ def cart(ax: Axes, observation: Any, action: int | None = None, failed: bool = F
     if action is not None:
         side = 1 if action else -1
         shape = {"width": 0.035, "head_length": 0.1, "length_includes_head": True}
-        ax.arrow(x + 0.34 * side, 0.17, 0.34 * side, 0, color=ORANGE, linewidth=0, **shape)
+        ax.arrow(x + 0.31 * side, 0.17, 0.29 * side, 0, color=ORANGE, linewidth=0, **shape)
 
 
 def anatomy(ax: Axes) -> None:

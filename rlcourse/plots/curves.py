@@ -56,7 +56,7 @@ def label_lines(ax: Axes) -> None:
 
 def legend_below(ax: Axes, ncols: int, **style: Any) -> None:
     """A legend under the x axis's label, for a panel in which data can be anywhere."""
-    below = ax.transAxes + ScaledTranslation(0, -0.44, ax.figure.dpi_scale_trans)
+    below = ax.transAxes + ScaledTranslation(0, -0.47, ax.figure.dpi_scale_trans)
     style |= {"borderaxespad": 0, "borderpad": 0, "columnspacing": 1, "labelspacing": 0.25}
     ax.legend(
         loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below, ncols=ncols, **style

@@ -43,11 +43,20 @@ def cells(
     arrows = QUARTER_TURNS[q[decided].argmax(axis=1)] * (0.34 if numbers else 0.45)
     stamp(ax, arrows, where[decided] - (0, 0.15 * numbers), INK, zorder=4)
     shown = np.flatnonzero(free & q.any(axis=1) & numbers)
-    spec = "z.0f" if (V == V.round()).all() else "z.1f"
-    texts = {s: format(V[s], spec).replace("inf", "∞") for s in shown}
+    decimals = 0 if (V == V.round()).all() else 1
+    texts = {s: _short(V[s], decimals) for s in shown}
     labels = [(where[s, 0], where[s, 1] + 0.27, text) for s, text in texts.items()]
     x, y = where[kind == "S"][0]
     write(ax, [*labels, (x - 0.33, y - 0.3, "S")], 0.27)
+
+
+def _short(value: float, decimals: int) -> str:
+    """At most about five characters, which is what a cell holds."""
+    if abs(value) < 100:
+        return f"{value:z.{decimals}f}"
+    if abs(value) < 10_000:
+        return f"{value:.0f}"
+    return f"{value:.0e}".replace("e+0", "e").replace("e+", "e").replace("inf", "∞")
 
 
 def route(

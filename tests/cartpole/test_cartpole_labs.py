@@ -32,6 +32,16 @@ def test_a_held_push_ends_in_a_fall_and_further_keys_do_not_restart():
     assert lab.episode.steps == 0 and lab.best == steps
 
 
+def test_an_episode_that_is_ended_with_enter_counts_towards_the_best():
+    lab = PlayLab()
+    lab.stepwise.value = True
+    for _ in range(60):
+        _, _, theta, spin = lab.episode.observations[-1]
+        lab.push(int(theta + 0.5 * spin > 0))
+    key(lab, "Enter")
+    assert "Step 0:" in lab.screen.caption and "Your best is 60." in lab.screen.caption
+
+
 def test_the_speed_applies_at_once():
     lab = PlayLab()
     press(lab, "← Left")

@@ -4,7 +4,9 @@ import pytest
 import rlcourse as rl
 from rlcourse.algorithms.bandits import ucb_scores
 from rlcourse.labs import foundations as labs
+from tools.corners import painted
 from tools.drive import point, press, ticks, work_every_control
+from tools.geometry import findings
 
 
 @pytest.mark.parametrize("name", [name for name in labs.__all__ if name.endswith("Lab")])
@@ -58,7 +60,7 @@ def test_the_grid_is_edited_by_click_and_by_key():
         point(lab, lab.axes[0], 2.5, 4.5)
         seen.append(lab.env.layout[4][2])
     assert seen == ["#", "F", "."]
-    for key in ("ArrowRight", "ArrowDown", "Enter", "ArrowLeft", "Enter", "ArrowUp", " "):
+    for key in ("ArrowRight", "ArrowDown", "Enter", "ArrowLeft", "ArrowUp", " "):
         lab.receive({"kind": "key", "key": key})
     assert lab.env.layout[4:] == ("#F.F#.", "S#....")
     lab.gamma.value = 1
@@ -137,3 +139,64 @@ def test_the_penalty_has_its_peak_within_reach_of_the_slider():
     lab = labs.ClipLab(ratio=1.9)
     lab.penalty.value = True
     assert lab.screen.caption.count("less likely") == 2
+
+
+@pytest.mark.parametrize(("beta", "r"), [(10, 0.1), (10, 1.9), (3, 0.3), (0.5, 0.1)])
+def test_the_dots_stand_at_the_objective_and_inside_their_panels(beta, r):
+    lab = labs.ClipLab(ratio=r, beta=beta)
+    lab.penalty.value = True
+    with painted(lab):
+        for ax, A in zip(lab.axes, (1, -1), strict=True):
+            (dot,) = (line.get_xydata()[0] for line in ax.lines if line.get_marker() == "o")
+            assert dot == pytest.approx([r, r * A - beta * (r - 1 - np.log(r))])
+            assert ax.viewLim.contains(*dot)
+
+
+@pytest.mark.parametrize(
+    ("p", "q", "divergences"),
+    [((-3, 0.5), (3, 0.5), [72, 72]), ((3, 2.5), (-3, 0.5), [82.391, 4.009])],
+)
+def test_the_areas_on_show_are_the_divergences(p, q, divergences):
+    lab = labs.KLLab()
+    for slider, value in zip(lab.sliders, p + q, strict=True):
+        slider.value = value
+    ax = lab.axes[1]
+    with painted(lab):
+        outlines = [np.clip(area.get_xy(), ax.viewLim.min, ax.viewLim.max) for area in ax.patches]
+    areas = [np.trapezoid(y, x) for x, y in map(np.transpose, outlines)]
+    assert areas == pytest.approx(divergences, rel=0.002)
+
+
+def test_after_the_last_pull_the_machines_say_so_until_a_new_game():
+    lab = labs.PlayLab()
+    for _ in range(90):
+        assert not lab.controls["Pull A"].disabled
+        lab.pull(0)
+    press(lab, "Stop")
+    assert "No pulls are left: press Reset." in lab.screen.caption
+    assert all(lab.controls[f"Pull {name}"].disabled for name in "ABC")
+    press(lab, "Reset")
+    assert not lab.controls["Pull A"].disabled
+
+
+@pytest.mark.parametrize("pulls", [10, 1000])
+def test_the_comparisons_labels_fit_and_its_curves_reach_the_last_pull(pulls):
+    lab = labs.CompareLab()
+    lab.pulls.value = pulls
+    lab.finish()
+    with painted(lab):
+        assert {finding.kind for finding in findings(lab.canvas.figure)} == {"signed"}
+        ucb = lab.axes[0].lines[0].get_xydata()[-1]
+    assert ucb.tolist() == [pulls, lab.experiments["UCB"].mean[pulls]]
+
+
+@pytest.mark.parametrize("move_reward", [-0.1, -3.3, -1e4])
+def test_a_value_that_falls_for_ever_still_fits_its_cell(move_reward):
+    lab = labs.GridLab(rl.GridWorld(move_reward=move_reward))
+    lab.gamma.value = 1
+    for wall in (4, 0), (5, 1):
+        lab.change(wall)
+    lab.pose()
+    assert lab.agent.V.min() < -1000
+    with painted(lab):
+        assert {finding.kind for finding in findings(lab.canvas.figure)} == {"signed"}

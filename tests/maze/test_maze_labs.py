@@ -6,7 +6,9 @@ import pytest
 
 import rlcourse as rl
 from rlcourse.labs import maze as labs
+from tools.corners import painted
 from tools.drive import point, press, ticks, work_every_control
+from tools.geometry import findings
 
 
 def noisy(seed, a, b):
@@ -63,3 +65,29 @@ def test_the_cliff_lab_shows_that_on_policy_learners_keep_their_distance():
     assert re.search(
         r"Q-learning 13, Expected SARSA 15, SARSA 1[57]\.", labs.CliffLab().screen.caption
     )
+
+
+def test_the_cliff_lab_counts_the_runs_that_arrive():
+    lab = labs.CliffLab(alpha=0.8)
+    agents = [rl.SARSA(lab.env, 1.0, 0.1, 0.8, seed) for seed in range(20)]
+    for agent in agents:
+        agent.learn(500)
+    arrived = sum(rl.rollout(lab.env, agent).ending == "terminated" for agent in agents)
+    assert 0 < arrived < 20
+    assert re.search(rf", SARSA \d+ \({arrived} of 20 runs arrive\)\.", lab.screen.caption)
+
+
+def test_the_cliff_lab_shows_where_each_curve_ends_at_its_worst_settings():
+    lab = labs.CliffLab()
+    lab.epsilon.value, lab.alpha.value = 0.3, 1
+    with painted(lab):
+        ends = {line.get_label(): line.get_ydata()[-1] for line in lab.axes[1].lines}
+    assert lab.axes[1].get_ylim()[0] < ends["SARSA"] < -1000
+
+
+@pytest.mark.parametrize("layout", [["ST"], ["S..", "..T"], ["S......T"]])
+def test_a_race_on_a_short_route_stays_on_its_axes(layout):
+    lab = labs.RaceLab(rl.GridWorld(layout))
+    lab.pose()
+    with painted(lab):
+        assert not list(findings(lab.canvas.figure))

@@ -9,7 +9,9 @@ from rlcourse.exercises import trucks as ex
 from rlcourse.experiments import Interval
 from rlcourse.labs.trucks import TruckLab
 from rlcourse.plots import trucks as plots
+from tools.corners import painted
 from tools.drive import press, ticks, work_every_control
+from tools.geometry import findings
 
 
 def test_every_control_works():
@@ -25,6 +27,7 @@ def test_learn_finds_both_trucks_and_then_starts_afresh():
     assert "small, electric, all-season; interstate: large, diesel, perf" in lab.screen.caption
     press(lab, "Step")
     assert len(lab.learner.log) == 2500
+    assert "Finished; Learn starts again." in lab.screen.caption
     press(lab, "Learn")
     assert (len(lab.learner.log), lab.seed, lab.running) == (0, 1, True)
 
@@ -54,7 +57,7 @@ def test_each_truck_has_its_own_picture():
     lab, frames = TruckLab(), set()
     for parts in Trucks().actions.items:
         lab.canvas.paint_foreground(lambda parts=parts: plots.truck(lab.axes[0], parts, "red"))
-        frames.add(lab.canvas.jpeg())
+        frames.add(lab.canvas.image.tobytes())
     assert len(frames) == 36
 
 
@@ -119,3 +122,14 @@ def test_a_learners_curve_stays_for_comparison_until_the_problem_changes():
     assert [text.get_text() for text in lab.axes[2].texts] == list(lab.curves)
     lab.effect.value = 0
     assert not lab.curves
+
+
+def test_the_key_names_all_five_curves_and_none_runs_through_it():
+    lab = TruckLab()
+    for name in lab.name.options:
+        lab.name.value = name
+        lab.pose()
+        lab.redraw()
+    with painted(lab):
+        assert [text.get_text() for text in lab.axes[2].texts] == list(lab.name.options)
+        assert {finding.kind for finding in findings(lab.canvas.figure)} <= {"signed"}

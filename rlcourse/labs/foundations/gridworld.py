@@ -95,11 +95,12 @@ class GridLab(GridEditor):
         for ax, title in zip(self.axes, ("Learned", "Exact optimum"), strict=False):
             board(ax, *self.env.shape[::-1], title)
         curve = self.axes[2]
-        curve.set(xlim=(0, EPISODES), ylim=(-0.2 * self.scale, self.scale), title="Value of S")
-        curve.set(xlabel="episodes in this run")
+        curve.set(xlim=(0, EPISODES), xlabel="episodes in this run", title="Value of S")
+        curve.set_ylim(-0.2 * self.scale, 1.25 * self.scale)  # the legend is above any value
         curve.plot([], [], color=COLORS["Q-learning"], label="learned")
         optimum(curve, np.nan, "exact")
-        curve.legend(loc="lower right", borderaxespad=0, handlelength=1.2)
+        tight: dict = {"borderaxespad": 0, "columnspacing": 0.7, "handletextpad": 0.3}
+        curve.legend(loc="upper left", ncols=2, fontsize=8, handlelength=1.1, **tight)
 
     def foreground(self) -> str:
         learned, exact, curve = self.axes

@@ -1,6 +1,6 @@
 """On- and off-policy learners beside a cliff."""
 
-from statistics import mode
+from collections import Counter
 
 import gymnasium as gym
 import numpy as np
@@ -21,6 +21,13 @@ LEARNERS = {"Q-learning": QLearning, "Expected SARSA": ExpectedSARSA, "SARSA": S
 EPISODES, SEEDS, BLOCK = 500, 20, 20
 LATE = 100  # the last episodes, which the caption averages
 PICTURE = [*["." * 12] * 3, "S" + "F" * 10 + "T"]  # only for drawing: the real cliff ends nothing
+
+
+def commonest(walks: list[Episode]) -> tuple[int, ...]:
+    """The states of the commonest route. Among equals, it is one of the commonest length."""
+    routes = Counter(tuple(walk.states) for walk in walks)
+    lengths = Counter(len(walk.states) for walk in walks)
+    return max(routes, key=lambda route: (routes[route], lengths[len(route)]))
 
 
 class CliffLab(Lab):
@@ -74,7 +81,7 @@ class CliffLab(Lab):
 
             arrivals, words = self.arrivals[name], [name]
             if arrivals:
-                usual = mode(tuple(walk.states) for walk in arrivals)
+                usual = commonest(arrivals)
                 grid.route(cliff, self.picture, usual, COLORS[name], 1.0, 0.2 * (1 - lane))
                 words.append(str(len(usual) - 1))
             if len(arrivals) < SEEDS:

@@ -33,7 +33,7 @@ class RaceLab(GridEditor):
         seed: int = 0,
     ) -> None:
         alt = "A maze with each learner's greedy route, and the length of their episodes."
-        super().__init__(alt, env or Maze2D(), height=3.4, ncols=2, width_ratios=[1, 1.25])
+        super().__init__(alt, env or Maze2D(), height=3.65, ncols=2, width_ratios=[1, 1.25])
         self.first_visit, self.sarsa, self.seed = first_visit, sarsa, seed
         self.floor = 0.0  # of the axis, which is lower for a short route
         self.limit = self.slider("step limit", 1000, 100, 1000, 100, self.reset)
@@ -99,7 +99,7 @@ class RaceLab(GridEditor):
         for name in self.agents:
             curves.plot([], [], color=COLORS[name], label=name)
         optimum(curves, np.nan, "shortest route")
-        legend_below(curves, ncols=3, handlelength=1.5)
+        legend_below(curves, ncols=3, fontsize=8, handlelength=1.5)
 
     def foreground(self) -> str:
         (maze, curves), results = self.axes, []

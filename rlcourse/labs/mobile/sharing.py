@@ -98,9 +98,8 @@ class SharingLab(Lab):
         order = np.roll(range(len(USERS)), -1 - self.user.index)  # the chosen user is drawn on top
         names = [USERS[user] for user in order]
         network(left, "small", self.positions[order], self.links[order], yours[order], names)
-        left.plot(
-            *self.positions[self.user.index], "o", ms=22, mfc="none", mec=RED, mew=1.5, zorder=9
-        )
+        ring: dict = {"ms": 22, "mfc": "none", "mec": RED, "mew": 1.5, "zorder": 9}
+        left.plot(*self.positions[self.user.index], "o", clip_on=False, **ring)
         right.bar(range(5), yours, 0.6, color=DIVERGING((yours + 1) / 2), edgecolor=INK, lw=0.7)
         right.plot(range(5), usual, "_", color=RED, ms=36, mew=2)
         for user, utility in enumerate(yours):
