@@ -200,3 +200,11 @@ def test_a_value_that_falls_for_ever_still_fits_its_cell(move_reward):
     assert lab.agent.V.min() < -1000
     with painted(lab):
         assert {finding.kind for finding in findings(lab.canvas.figure)} == {"signed"}
+
+
+def test_the_grid_does_not_advise_more_exploring_than_its_slider_has():
+    lab = labs.GridLab()
+    lab.epsilon.value = 1
+    lab.pose()
+    lab.redraw()
+    assert lab.screen.caption.endswith("Press Learn again.")

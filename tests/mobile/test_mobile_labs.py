@@ -8,6 +8,7 @@ from rlcourse.algorithms.mobile.scoring import play_mobile
 from rlcourse.algorithms.mobile_rules import each_user, need_rule, strongest_cell
 from rlcourse.exercises import mobile as ex
 from rlcourse.labs.mobile import IdeasLab, ReplayLab, SharingLab
+from tools.corners import faults, sweep
 from tools.drive import drag, point, press, ticks, work_every_control
 
 
@@ -97,3 +98,10 @@ def test_the_replay_needs_named_policies_and_keeps_the_names_as_text():
     with pytest.raises(TypeError, match="map names to policies"):
         ReplayLab(need_rule())
     assert ReplayLab({r"$\oops$": need_rule()}).screen.caption.startswith(r"$\oops$: reward")
+
+
+def test_a_policy_against_itself_has_a_plain_scale():
+    lab = replay()
+    lab.right.value = lab.left.value
+    assert lab.axes[2].get_ylim() == pytest.approx((-0.011, 0.011))
+    assert not faults(sweep(lab, most=0))

@@ -18,6 +18,7 @@ HOW_TO_EDIT = (
     "The line is the latest episode. Click a cell: empty → wall → fire. Drag S or the treasure."
 )
 STUCK = "It has not explored enough to find the best route. Raise ε and press Learn, or Reset."
+SLOW = "Moving at random, it is slow to find the best route. Press Learn again."
 
 
 class GridLab(GridEditor):
@@ -119,7 +120,8 @@ class GridLab(GridEditor):
         )
         finished = self.curve and self.curve[-1][0] == EPISODES
         short = worth < self.best.start_value - 1e-6
-        note = self.note or (STUCK if finished and short else HOW_TO_EDIT)
+        advice = STUCK if self.epsilon.value < self.epsilon.max else SLOW
+        note = self.note or (advice if finished and short else HOW_TO_EDIT)
         summary = f"After {self.agent.episodes:,} episodes {values}.".replace("-inf", "−∞")
         return f"{summary}\n{note if self.env.solvable else WALLED_OFF}"
 

@@ -72,6 +72,7 @@ class ReplayLab(Lab):
             ax.set_title(name[:28], parse_math=False)
         left, right = map(self.episode, names)
         lead.plot(np.cumsum([0, *(right.rewards - left.rewards)]), color=BLUE)
+        lead.update_datalim([(0, -0.01), (0, 0.01)])  # equal policies still get a scale
         lead.axhline(0, color=GREY, linewidth=0.6)
         lead.set(xlim=(0, 100), xlabel="step", ylabel="reward so far", title="Right minus left")
         lead.locator_params(axis="y", nbins=5)
