@@ -120,7 +120,10 @@ def trial(run: JupyterLab, name: str, button: str, slider: str | None, round_tri
 
 def main() -> None:
     limit = 1000 * ROUND_TRIP + 200
-    with tempfile.TemporaryDirectory() as folder, jupyterlab(Path(folder)) as run:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        jupyterlab(Path(folder)) as run,
+    ):
         for lab in LABS:
             name = lab[0]
             near, far = trial(run, *lab, 0.0), trial(run, *lab, ROUND_TRIP)

@@ -61,7 +61,10 @@ def press_to_paint(page: Page) -> float:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, jupyterlab(Path(folder)) as run:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        jupyterlab(Path(folder)) as run,
+    ):
         for lab in ("foundations.ClipLab", "foundations.KLLab"):
             ours, peer = (press_to_paint(run(OURS.format(lab) + end)) for end in ("lab", PEER))
             measured = f"{ours:.0f} ms, {ours / peer:.2f} of `interactive_output`'s {peer:.0f} ms"

@@ -90,6 +90,16 @@ function reportKeys(lab, stage, hotkeys, link) {
   });
 }
 
+// An object URL loads later, and on a busy computer the next frame would replace it unseen.
+function dataUrl({ buffer, byteOffset, byteLength }) {
+  const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+  let text = "";
+  for (let i = 0; i < byteLength; i += 8192) {
+    text += String.fromCharCode.apply(null, bytes.subarray(i, i + 8192));
+  }
+  return `data:image/jpeg;base64,${btoa(text)}`;
+}
+
 // A low window gets a smaller picture, so that controls, picture and caption are in view together.
 function fitWindow(lab, stage, aspect) {
   if (window !== window.top) return; // Colab and VS Code size their frames to the lab
@@ -133,9 +143,7 @@ export default () => {
     let lab = null;
 
     function showFrame() {
-      const old = image.src;
-      image.src = URL.createObjectURL(new Blob([model.get("frame")], { type: "image/jpeg" }));
-      if (old) URL.revokeObjectURL(old);
+      image.src = dataUrl(model.get("frame"));
     }
 
     function showText() {

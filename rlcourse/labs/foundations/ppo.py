@@ -42,13 +42,8 @@ class ClipLab(Lab):
             self.deeper, self.stale_background = deeper, True
 
     def sweep(self) -> None:
-        self.ratio.continuous_update = False  # or the page would send each value back, rounded
         self.ratio.value = self.ratio.min
         self.start()
-
-    def stop(self) -> None:
-        super().stop()
-        self.ratio.continuous_update = True
 
     def tick(self) -> None:
         self.ratio.value = round(self.ratio.value + 0.02, 2)
