@@ -38,3 +38,22 @@ def distribution(rng: Generator, size: int) -> NDArray:
 def table(rng: Generator) -> NDArray:
     """Action values, for three or four states and two or three actions."""
     return numbers(rng, (rng.integers(3, 5), rng.integers(2, 4)))
+
+
+def transition(rng: Generator, with_next_action: bool = False) -> dict[str, Any]:
+    """The arguments of one update: a table Q, a step between two of its states, α and γ."""
+    Q = table(rng)
+    n_states, n_actions = Q.shape
+    arguments = {
+        "Q": Q,
+        "state": index(rng, n_states),
+        "action": index(rng, n_actions),
+        "reward": number(rng),
+        "next_state": index(rng, n_states),
+    }
+    if with_next_action:
+        arguments["next_action"] = index(rng, n_actions)
+    arguments["terminated"] = flag(rng)
+    arguments["alpha"] = fraction(rng)
+    arguments["gamma"] = fraction(rng)
+    return arguments

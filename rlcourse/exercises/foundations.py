@@ -185,21 +185,6 @@ def _q_case(*move: Any) -> dict:
     return {"Q": Q, **dict(zip(names, move, strict=True))}
 
 
-def _random_q_case(rng: np.random.Generator) -> dict:
-    Q = draws.table(rng)
-    n_states, n_actions = Q.shape
-    return {
-        "Q": Q,
-        "state": draws.index(rng, n_states),
-        "action": draws.index(rng, n_actions),
-        "reward": draws.number(rng),
-        "next_state": draws.index(rng, n_states),
-        "terminated": draws.flag(rng),
-        "alpha": draws.fraction(rng),
-        "gamma": draws.fraction(rng),
-    }
-
-
 q_learning_update = Exercise(
     rules.q_learning_update,
     cases=[
@@ -207,7 +192,7 @@ q_learning_update = Exercise(
         _q_case(0, 0, 10.0, 1, True, 0.1, 0.9),
         _q_case(1, 0, -1.0, 2, False, 0.4, 0.5),
     ],
-    random_case=_random_q_case,
+    random_case=draws.transition,
     mistakes={
         "This bootstraps past the end of the episode. If `terminated`, the target is just r.": (
             lambda Q, s, a, r, s2, ended, alpha, g: rules.q_learning_update(

@@ -151,22 +151,6 @@ def _sarsa(future: Callable) -> Callable:
     )
 
 
-def _random_sarsa_case(rng: np.random.Generator) -> dict:
-    Q = draws.table(rng)
-    n_states, n_actions = Q.shape
-    return {
-        "Q": Q,
-        "state": draws.index(rng, n_states),
-        "action": draws.index(rng, n_actions),
-        "reward": draws.number(rng),
-        "next_state": draws.index(rng, n_states),
-        "next_action": draws.index(rng, n_actions),
-        "terminated": draws.flag(rng),
-        "alpha": draws.fraction(rng),
-        "gamma": draws.fraction(rng),
-    }
-
-
 sarsa_update = Exercise(
     rules.sarsa_update,
     cases=[
@@ -174,7 +158,7 @@ sarsa_update = Exercise(
         _sarsa_case(0, 0, 10.0, 1, 1, True, 0.1, 0.9),
         _sarsa_case(1, 2, -1.0, 0, 0, False, 0.4, 0.5),
     ],
-    random_case=_random_sarsa_case,
+    random_case=lambda rng: draws.transition(rng, with_next_action=True),
     mistakes={
         "This takes the max over the next actions, which is Q-learning. SARSA uses the action that "
         "will really be taken, `next_action`.": _sarsa(

@@ -9,15 +9,7 @@ from numpy.typing import NDArray
 
 from ...algorithms.returns import discounted_return
 from ..program import Program
-from .recorder import (
-    Recorder,
-    Train,
-    check_exploring,
-    check_states,
-    check_ties,
-    name_the_bug,
-    table_from,
-)
+from .recorder import Recorder, Train, choice_trials, name_the_bug, table_from
 
 GAMMA, EPSILON = 0.5, 0.4
 
@@ -135,24 +127,9 @@ def many_episodes(program: Callable) -> None:
     check_table(program, env, 20, otherwise)
 
 
-def exploring(program: Callable) -> None:
-    """One state, whose three actions pay −1, 1 and 0 and end the episode. ε = 0.3."""
-    check_exploring(train(program))
-
-
-def two_states(program: Callable) -> None:
-    """Action 0 pays 5 in state 0, and action 1 pays 5 in state 1. Moves are random. ε = 0.3."""
-    check_states(train(program))
-
-
-def ties(program: Callable) -> None:
-    """One state, whose three actions all pay 0 and end the episode. ε = 0."""
-    check_ties(train(program))
-
-
 monte_carlo_program = Program(
     monte_carlo_control,
-    trials=[one_episode, many_episodes, exploring, two_states, ties],
+    trials=[one_episode, many_episodes, *choice_trials(train)],
     hints=[
         "Each episode has two halves. First play it, and only collect `(state, action, reward)` in "
         "a list. Then learn from that list.",

@@ -115,6 +115,24 @@ def name_the_bug(got: NDArray, right: NDArray, bugs: Mapping[str, NDArray], othe
     raise Bug([*matching, otherwise][0], f"expected  {show(right)}\nreturned  {show(got)}")
 
 
+def choice_trials(train: Callable[[Callable], Train]) -> list[Callable[[Callable], None]]:
+    """The three trials of how a program chooses actions. `train` fills in its other settings."""
+
+    def exploring(program: Callable) -> None:
+        """One state, whose three actions pay −1, 1 and 0 and end the episode. ε = 0.3."""
+        check_exploring(train(program))
+
+    def two_states(program: Callable) -> None:
+        """Action 0 pays 5 in state 0, and action 1 pays 5 in state 1. Moves are random. ε = 0.3."""
+        check_states(train(program))
+
+    def ties(program: Callable) -> None:
+        """One state, whose three actions all pay 0 and end the episode. ε = 0."""
+        check_ties(train(program))
+
+    return [exploring, two_states, ties]
+
+
 def check_exploring(train: Train) -> None:
     """On three actions that pay −1, 1 and 0, with ε = 0.3."""
     runs = []

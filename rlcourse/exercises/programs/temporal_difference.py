@@ -7,15 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..program import Bug, Program
-from .recorder import (
-    Recorder,
-    Train,
-    check_exploring,
-    check_states,
-    check_ties,
-    name_the_bug,
-    table_from,
-)
+from .recorder import Recorder, Train, choice_trials, name_the_bug, table_from
 
 ALPHA, GAMMA, EPSILON = 0.25, 0.8, 0.4
 
@@ -197,21 +189,6 @@ def the_next_action_taken(program: Callable) -> None:
     name_the_bug(Q, replay(env, "taken"), bugs, otherwise)
 
 
-def exploring(program: Callable) -> None:
-    """One state, whose three actions pay −1, 1 and 0 and end the episode. ε = 0.3."""
-    check_exploring(train(program))
-
-
-def two_states(program: Callable) -> None:
-    """Action 0 pays 5 in state 0, and action 1 pays 5 in state 1. Moves are random. ε = 0.3."""
-    check_states(train(program))
-
-
-def ties(program: Callable) -> None:
-    """One state, whose three actions all pay 0 and end the episode. ε = 0."""
-    check_ties(train(program))
-
-
 SHARED_HINTS = [
     "Begin with `rng = np.random.default_rng(seed)`, `env.reset(seed=seed)` and a table of zeros, "
     "of shape `(env.observation_space.n, env.action_space.n)`.",
@@ -219,6 +196,7 @@ SHARED_HINTS = [
     "one of them.",
 ]
 FIRST_TRIALS = [episodes_that_terminate, episodes_that_are_truncated]
+exploring, two_states, ties = choice_trials(train)
 
 q_learning_program = Program(
     q_learning,
