@@ -58,6 +58,20 @@ def test_defaults_solve_cartpole(algorithm):
     assert agent.evaluate(seed=0).mean() >= 475
 
 
+@pytest.mark.parametrize("seed", [21, 29])
+def test_a2c_keeps_its_policy_to_the_end(seed):
+    """On these seeds, the settings that A2C uses for Box actions end below the bar."""
+    agent = A2C(CARTPOLE, seed=seed)
+    agent.learn()
+    assert agent.evaluate(20, seed).mean() >= 475
+
+
+def test_a2c_swings_the_pendulum_up():
+    agent = A2C("Pendulum-v1", seed=2000)
+    agent.learn()
+    assert agent.evaluate(20, 0).mean() > -500  # a pendulum left hanging scores about −1,200
+
+
 @both
 def test_every_probe_passes(algorithm):
     assert diagnose(algorithm, seed=0).passed.all()
@@ -341,7 +355,7 @@ def test_a_pickled_agent_goes_on_as_the_original_does():
     ("name", "make"),
     [
         ("cartpole", partial(PPO, CARTPOLE, hidden=[32])),
-        ("frozenlake", partial(A2C, "FrozenLake-v1", hidden=[32])),
+        ("frozenlake", partial(A2C, "FrozenLake-v1")),
         ("mobile", MobileAgent),
         ("mobile_flat", partial(MobileAgent, features=None)),
     ],

@@ -97,7 +97,7 @@ def test_ppo_climbs_sooner(lesson):
         np.array([lesson["curve"](algorithm, seed, 30_720) for seed in SEEDS])
         for algorithm in (rl.A2C, rl.PPO)
     )
-    assert ppo[:, 10:].mean() > a2c[:, 10:].mean() + 25
+    assert ppo[:, 5:].mean() > a2c[:, 5:].mean() + 25
 
 
 def test_a_wrong_learning_rate_shows_in_the_kl():

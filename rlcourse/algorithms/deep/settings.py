@@ -66,12 +66,23 @@ class Settings:
 @dataclass
 class A2CSettings(Settings):
     steps: int = 143_360
+    # One gradient step on each rollout leaves the critic rough. Long rollouts let real rewards show
+    # a slow danger, such as a cart that drifts off its track.
+    rollout: int = 64
     epochs: int = 1
     minibatch: int | None = None
     lam: float = 1.0
-    learning_rate: float = 0.004
-    decay: float | None = 50
+    learning_rate: float = 0.02
+    decay: float | None = 20
+    hidden: Sequence[int] = (32,)
     actor_loss: Callable = equations.actor_loss
+
+    @classmethod
+    def suited_to(cls, observation_space: Space, action_space: Space) -> dict[str, Any]:
+        if isinstance(action_space, Box):
+            # Giving an amount takes a finer network than choosing among a few actions.
+            return {"rollout": 32, "learning_rate": 0.004, "decay": 50, "hidden": (64, 64)}
+        return {}
 
 
 @dataclass
