@@ -7,10 +7,15 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 import rlcourse as rl
 from rlcourse.algorithms import signals
+from rlcourse.algorithms.routing.router import Router
+from rlcourse.algorithms.routing.tour_trial import Trial
+from rlcourse.algorithms.routing.tours import MAX_EXACT
 
+from ._long_two_opt import with_kicks, with_restarts
 from .measure import report, timed
 
 SEEDS = range(10, 15)
@@ -19,15 +24,22 @@ HEURISTICS: dict[str, Callable] = {
     "farthest insertion": rl.farthest_insertion,
     "2-opt": rl.two_opt,
 }
+LONG_TWO_OPT = {"restarts": with_restarts, "kicks": with_kicks}
+# For each number of cities: the number of maps, and the router's numbers of starts.
+SIZES = {20: (200, (1, 20)), 50: (50, (1, 50)), 100: (30, (1, 100)), 1000: (5, (1,))}
 
 
 def span(values: list[float], spec: str = ".2f") -> str:
     return f"{min(values):{spec}} to {max(values):{spec}}"
 
 
-def routing() -> None:
+def trained_routers() -> list[Router]:
     seconds, routers = zip(*(timed(partial(rl.train_router, seed)) for seed in SEEDS), strict=True)
     report("train_router, 5 seeds", f"{span(list(seconds), '.1f')} s", "≤ 30 s", max(seconds) <= 30)
+    return list(routers)
+
+
+def against_heuristics(routers: list[Router]) -> None:
     rivals = HEURISTICS | {"router (append)": rl.train_router(SEEDS[0], move="append").tour}
     maps = np.random.default_rng(1).random((200, 20, 2))
     exact = rl.tour_trial(rl.optimal_tour, maps)
@@ -46,17 +58,52 @@ def routing() -> None:
         worst = max(paired, key=lambda difference: difference.mean)
         what = f"{label}, worst router against farthest insertion"
         report(what, f"{worst:+.2f}%", "below 0", worst.mean < 0)
-    for n, count, starts in ((50, 50, 1), (50, 50, 50), (100, 30, 1), (100, 10, 100), (1000, 2, 1)):
+
+
+def mean_trial(trials: list[Trial]) -> Trial:
+    """The mean length on each map, and the mean time."""
+    lengths = np.mean([trial.lengths for trial in trials], axis=0)
+    return Trial(lengths, float(np.mean([trial.milliseconds for trial in trials])))
+
+
+def given_time(method: Callable, maps: NDArray, milliseconds: float) -> tuple[int, Trial]:
+    """The number of searches that takes about this long on a map, and their trial."""
+    searches = 20
+    for _ in range(2):  # the second round corrects for the time that is spent outside the searches
+        taken = rl.tour_trial(method, maps, searches=searches).milliseconds
+        searches = max(1, round(searches * milliseconds / taken))
+    return searches, rl.tour_trial(method, maps, searches=searches)
+
+
+def equal_time(routers: list[Router], maps: NDArray, starts: int, exact: Trial | None) -> None:
+    """The routers beside 2-opt, first with as many starts and then with as much time."""
+    label = f"{maps.shape[1]} cities, best of {starts}"
+
+    def summary(trial: Trial) -> str:
+        gap = f", {rl.interval(trial.over(exact)):.2f}% over the optimum" if exact else ""
+        return f"{trial.milliseconds:.2f} ms{gap}"
+
+    trials = [rl.tour_trial(router.tour, maps, starts=starts) for router in routers]
+    ours = mean_trial(trials)
+    report(f"{label}, mean of the routers", summary(ours))
+    rivals = {"as many starts": rl.tour_trial(rl.two_opt, maps, starts=starts)}
+    for name, method in LONG_TWO_OPT.items():
+        searches, trial = given_time(method, maps, ours.milliseconds)
+        rivals[f"equal time, {searches:,} {name}"] = trial
+    for name, rival in rivals.items():
+        by_seed = span([trial.over(rival).mean() for trial in trials], "+.2f")
+        longer = f"routers {rl.interval(ours.over(rival)):+.2f}% (by seed, {by_seed})"
+        report(f"{label}, 2-opt, {name}", f"{summary(rival)}; {longer}")
+
+
+def against_two_opt(routers: list[Router]) -> None:
+    for n, (count, all_starts) in SIZES.items():
         maps = np.random.default_rng(n + 1).random((count, n, 2))
-        rival = rl.tour_trial(rl.two_opt, maps, starts=starts)
-        trials = [rl.tour_trial(router.tour, maps, starts=starts) for router in routers]
-        gaps = [trial.over(rival).mean() for trial in trials]
-        measured = (
-            f"{span(gaps, '+.1f')}%, {trials[0].milliseconds / rival.milliseconds:.0f}× the time"
-        )
-        report(
-            f"{n} cities, best of {starts}, router against 2-opt", measured, "≤ +1%", max(gaps) <= 1
-        )
+        exact = rl.tour_trial(rl.optimal_tour, maps) if n <= MAX_EXACT else None
+        if exact:
+            report(f"{n} cities, {count} maps, exact", f"{exact.milliseconds:.0f} ms")
+        for starts in all_starts:
+            equal_time(routers, maps, starts, exact)
 
 
 def dispatch() -> None:
@@ -91,7 +138,9 @@ def traffic() -> None:
 
 
 def main() -> None:
-    routing()
+    routers = trained_routers()
+    against_heuristics(routers)
+    against_two_opt(routers)
     dispatch()
     traffic()
 

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 import rlcourse as rl
+from benchmarks._long_two_opt import with_kicks, with_restarts
 from rlcourse.envs.routing import Tours
 from tools.notebooks import code_cells
 
@@ -87,6 +88,26 @@ def test_the_router_beats_2_opt_on_larger_maps(router, n):
     mine, theirs = (rl.tour_trial(f, maps, starts=5) for f in (router.tour, rl.two_opt))
     assert mine.over(theirs).mean() == pytest.approx(-2, abs=0.8)
     assert abs(mine.over(rl.tour_trial(rl.two_opt, maps, starts=n)).mean()) < 1
+
+
+@pytest.mark.parametrize(("n", "searches"), [(20, 150), (50, 90), (100, 55)])
+def test_the_restarts_that_fit_in_the_time_of_one_tour_beat_it(router, n, searches):
+    maps = np.random.default_rng(7100 + n).random((100, n, 2))
+    mine = rl.tour_trial(router.tour, maps, starts=1)
+    longer = rl.interval(mine.over(rl.tour_trial(with_restarts, maps, searches=searches)))
+    assert 0 < longer.low < 2 and longer.high > 0.5
+
+
+def test_from_all_100_starts_the_router_beats_restarts_and_loses_to_kicks(router):
+    maps = np.random.default_rng(7300).random((15, 100, 2))
+    mine = rl.tour_trial(router.tour, maps, starts=100)
+    assert mine.over(rl.tour_trial(with_restarts, maps, searches=1300)).mean() < 0
+    assert mine.over(rl.tour_trial(with_kicks, maps, searches=1900)).mean() > 0
+
+
+def test_one_restart_for_each_city_is_2_opt_from_all_starts():
+    restarted = rl.tour_trial(with_restarts, MAPS, searches=20)
+    assert restarted.lengths == pytest.approx(rl.tour_trial(rl.two_opt, MAPS, starts=20).lengths)
 
 
 def test_nearest_neighbour_sets_out_well_and_pays_at_the_end():

@@ -30,7 +30,7 @@ def tour_length(points: ArrayLike, order: ArrayLike) -> float:
 
 def nearest_neighbour(points: ArrayLike, starts: int | None = None) -> NDArray[np.int64]:
     """Always drive to the nearest unvisited city. See `best_tour` for `starts`."""
-    return best_tour(points, starts, _from_each(_nearest))
+    return best_tour(points, starts, _from_each(nearest_tour))
 
 
 def farthest_insertion(points: ArrayLike, starts: int | None = None) -> NDArray[np.int64]:
@@ -40,7 +40,11 @@ def farthest_insertion(points: ArrayLike, starts: int | None = None) -> NDArray[
 
 def two_opt(points: ArrayLike, starts: int | None = None) -> NDArray[np.int64]:
     """Begin with nearest neighbour; reverse a stretch of the tour for as long as that helps."""
-    return best_tour(points, starts, _from_each(lambda D, start: _two_opt(D, _nearest(D, start))))
+
+    def search(D: NDArray, start: int) -> NDArray:
+        return improved_by_two_opt(D, nearest_tour(D, start))
+
+    return best_tour(points, starts, _from_each(search))
 
 
 def optimal_tour(points: ArrayLike, seconds: float = 30) -> NDArray[np.int64]:
@@ -104,7 +108,8 @@ _nearest_city = numba.njit(nearest_city)
 
 
 @numba.njit
-def _nearest(D: NDArray, start: int) -> NDArray:
+def nearest_tour(D: NDArray, start: int) -> NDArray:
+    """Nearest neighbour's tour from `start`, given the distances D."""
     tour, visited = np.full(len(D), start), np.zeros(len(D), np.bool_)
     for t in range(1, len(D)):
         visited[tour[t - 1]] = True
@@ -132,7 +137,8 @@ def _farthest(D: NDArray, start: int) -> NDArray:
 
 
 @numba.njit
-def _two_opt(D: NDArray, tour: NDArray) -> NDArray:
+def improved_by_two_opt(D: NDArray, tour: NDArray) -> NDArray:
+    """Reverse stretches of `tour`, in place, until no reversal shortens it."""
     improved = True
     while improved:
         improved = False
@@ -154,7 +160,7 @@ def _exact(D: NDArray, deadline: float) -> NDArray:
     i, j = np.triu_indices(n := len(D), 1)
     city = np.arange(n)[:, None]
     rules, whole = [LinearConstraint(csr_array((city == i) | (city == j), dtype=float), 2, 2)], 0
-    guess = _two_opt(D, _farthest(D, 0))
+    guess = improved_by_two_opt(D, _farthest(D, 0))
     cost = 1e4 * D[i, j]  # the solver's tolerances are absolute; large costs make them negligible
     while (left := deadline - time.monotonic()) > 0:
         options = {"mip_rel_gap": 0, "presolve": False, "time_limit": left}
