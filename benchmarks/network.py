@@ -22,6 +22,15 @@ LABS = [
     ("deep_q_learning SwitchesLab", "Train", None),
     ("continuous_control PendulumLab", "Train", None),
     ("language_models TrainingLab", "Train", None),
+    ("12_2_optimization TaxiLab", "Learn", None),
+    ("continuous_control LandscapeLab", "Learn", None),
+]
+# Labs that compute everything again at each move of a slider.
+HEAVY_SLIDERS = [
+    ("maze_experiments CliffLab", "step size α"),
+    ("maze_experiments PredictionLab", "P(right)"),
+    ("12_1_foundations CompareLab", "noise"),
+    ("queue_experiments QueueLab", "servers"),
 ]
 CELL = """
 import sys
@@ -52,16 +61,18 @@ RUN = """async (label) => {
   return [(performance.now() - start) / 1000, rate];
 }"""
 STOP = """async (label) => {
+  named("button", "Clear")?.click(); // one lab keeps its finished runs until then
   named("button", label).click();
   await until(running);
   await sleep(350 + 100 * Math.random());
+  if (!running()) return 0;
   const start = performance.now();
   named("button", "Stop").click();
   await until(() => !running());
   await painted();
   return performance.now() - start;
 }"""
-# Twelve moves, 30 ms apart, as in a drag. The time runs from the last to the answer's picture.
+# Eight moves, 30 ms apart, as in a drag. The time runs from the last to the answer's picture.
 SLIDE = f"""async ([label, key]) => {{
   const kernel = {SESSION}.session.kernel;
   const slider = named(".widget-slider", label), handle = slider.querySelector(".noUi-handle");
@@ -72,13 +83,14 @@ SLIDE = f"""async ([label, key]) => {{
     if (state?.answer) answered = state.answer.number;
   }};
   kernel.anyMessage.connect(listen);
-  for (let move = 0; move < 12; move++) {{
+  for (let move = 0; move < 8; move++) {{
     await sleep(30);
     handle.dispatchEvent(new KeyboardEvent("keydown", {{ key }}));
   }}
   const start = performance.now();
   const value = slider.querySelector(".noUi-target").noUiSlider.get(true);
-  await until(() => Math.abs(sent?.value - value) < 1e-6 && answered >= sent.number);
+  const atItsEnd = !sent;
+  await until(() => atItsEnd || (Math.abs(sent.value - value) < 1e-6 && answered >= sent.number));
   await painted();
   kernel.anyMessage.disconnect(listen);
   return performance.now() - start;
@@ -99,22 +111,32 @@ def worst(page: Page, script: str, arguments: list) -> float:
     for argument in arguments:
         page.wait_for_timeout(700)
         times.append(page.evaluate(script, argument))
+    if not any(times):
+        raise RuntimeError("The lab had always finished before Stop could be pressed.")
     return max(times)
 
 
-def trial(run: JupyterLab, name: str, button: str, slider: str | None, round_trip: float) -> Trial:
+def slider_delay(page: Page, slider: str) -> float:
+    keys = ["ArrowLeft", "ArrowRight"] * 3
+    return worst(page, SLIDE, [[slider, key] for key in keys])
+
+
+def open_lab(run: JupyterLab, name: str, round_trip: float) -> Page:
     root = str(Path(__file__).parents[1])
     page = run(CELL.format(root=root, name=name), round_trip=round_trip)
     page.locator(".rl-stage img").wait_for()
     page.wait_for_timeout(2000)
     page.evaluate(HELPERS)
+    return page
 
+
+def trial(run: JupyterLab, name: str, button: str, slider: str | None, round_trip: float) -> Trial:
+    page = open_lab(run, name, round_trip)
     before = run.network.carried
     seconds, frame_rate = page.evaluate(RUN, button)
     megabytes = (run.network.carried - before) / 1e6
     stop = worst(page, STOP, [button] * 5)
-    moves = [[slider, key] for key in ["ArrowLeft", "ArrowRight"] * 2 + ["ArrowLeft"]]
-    slide = worst(page, SLIDE, moves) if slider else None
+    slide = slider_delay(page, slider) if slider else None
     return Trial(seconds, frame_rate, megabytes / seconds, stop, slide)
 
 
@@ -137,6 +159,9 @@ def main() -> None:
             for what, delay in (("Stop", far.stop), ("slider", far.slider)):
                 if delay is not None:
                     report(f"{name}, {what}", f"{delay:.0f} ms", f"≤ {limit:.0f}", delay <= limit)
+        for name, slider in HEAVY_SLIDERS:
+            delay = slider_delay(open_lab(run, name, ROUND_TRIP), slider)
+            report(f"{name}, slider", f"{delay:.0f} ms", f"≤ {limit:.0f}", delay <= limit)
 
 
 if __name__ == "__main__":

@@ -23,9 +23,10 @@ def relay(port: int) -> Iterator[Network]:
 
     async def connect(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
-        await asyncio.gather(
-            _carry(reader, far_writer, network), _carry(far_reader, writer, network)
-        )
+        there = _carry(reader, far_writer, network)
+        back = _carry(far_reader, writer, network)
+        with suppress(asyncio.CancelledError):  # the relay is closing
+            await asyncio.gather(there, back)
 
     with asyncio.Runner() as runner:
         server = runner.run(asyncio.start_server(connect, "127.0.0.1", 0))

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from rlcourse.algorithms.deep.actor_critic import PPO
+from rlcourse.algorithms.deep.settings import A2CSettings, PPOSettings
 from rlcourse.exercises import cartpole as ex
 from rlcourse.labs.cartpole import AdvantageLab, PlayLab, TrainLab
 from tools.drive import press, ticks, work_every_control
@@ -178,3 +179,10 @@ def test_arrow_keys_push_the_cart_and_leave_the_cell_selection_alone(notebook_pa
     page.keyboard.press("ArrowLeft")  # one key, and the cart goes on by itself
     expect(caption).to_contain_text("terminated", timeout=30_000)
     assert page.evaluate(selection) == before
+
+
+def test_each_method_starts_at_its_own_learning_rate():
+    lab = TrainLab()
+    for method, settings in [("A2C", A2CSettings), ("PPO, clip", PPOSettings)]:
+        lab.method.value = method
+        assert lab.agent.learning_rate == lab.rate.value == settings.learning_rate

@@ -33,7 +33,7 @@ class TrainLab(Lab):
         super().__init__(alt, 4.7, list(ARROWS), mosaic="CP;SS", **ratios)
         self.pieces, self.played = pieces, 0
         self.earlier: list[tuple[TrainingHistory, str]] = []
-        self.method = self.choice("method", list(METHODS), self.reset)
+        self.method = self.choice("method", list(METHODS), self.change_method)
         self.rate = self.slider(
             "learning rate", PPOSettings.learning_rate, 0.001, 0.1, 0.001, self.reset
         )
@@ -59,6 +59,13 @@ class TrainLab(Lab):
             CARTPOLE, seed=self.seed.value, learning_rate=self.rate.value, **settings
         )
         self.episode, self.replaying = Game(0), False
+
+    def change_method(self) -> None:
+        """A2C takes far fewer gradient steps than PPO, so each begins at its own learning rate."""
+        if (self.kind == "A2C") != (self.method.value == "A2C"):
+            algorithm = A2C if self.method.value == "A2C" else PPO
+            self.rate.value = algorithm.settings_class.learning_rate
+        self.reset()
 
     def reset(self) -> None:
         """Start afresh with the settings as they are now. The last few curves stay, faintly."""
