@@ -1,6 +1,7 @@
 """On- and off-policy learners beside a cliff."""
 
 from collections import Counter
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ...algorithms.planning.planners import value_iteration
 from ...algorithms.playing import Episode, rollout
 from ...algorithms.tabular.agents import SARSA, ExpectedSARSA, QLearning
+from ...envs.finite import FiniteMDP
 from ...envs.grid import GridWorld
 from ...experiments import interval
 from ...plots import grid
@@ -23,6 +25,13 @@ LATE = 100  # the last episodes, which the caption averages
 PICTURE = [*["." * 12] * 3, "S" + "F" * 10 + "T"]  # only for drawing: the real cliff ends nothing
 
 
+def cliff_walking() -> FiniteMDP:
+    """Gymnasium's table, read once here and not by each of sixty learners."""
+    cliff: Any = gym.make("CliffWalking-v1").unwrapped
+    start = int(cliff.start_state_index)
+    return FiniteMDP(lambda s, a: cliff.P[s][a], start, range(cliff.nA), range(cliff.nS))
+
+
 def commonest(walks: list[Episode]) -> tuple[int, ...]:
     """The states of the commonest route. Among equals, it is one of the commonest length."""
     routes = Counter(tuple(walk.states) for walk in walks)
@@ -36,7 +45,7 @@ class CliffLab(Lab):
     def __init__(self, epsilon: float = 0.1, alpha: float = 0.25) -> None:
         alt = "The greedy routes of three learners along a cliff, and their returns while learning."
         super().__init__(alt, height=2.9, ncols=2, width_ratios=[1.25, 1])
-        self.env, self.picture = gym.make("CliffWalking-v1"), GridWorld(PICTURE)
+        self.env, self.picture = cliff_walking(), GridWorld(PICTURE)
         self.best = sum(rollout(self.env, value_iteration(self.env)).rewards)
         self.epsilon = self.slider("exploration ε", epsilon, 0.0, 0.3, 0.01, self.train)
         self.alpha = self.slider("step size α", alpha, 0.1, 1.0, 0.05, self.train)

@@ -14,6 +14,7 @@ from ..kit import Lab
 
 CELLS, SEEDS = 7, 50
 EPISODES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+MAX_STEPS = 10_000  # never reached; it spares each evaluator the proof that its episodes end
 
 
 class PredictionLab(Lab):
@@ -22,7 +23,7 @@ class PredictionLab(Lab):
     def __init__(self, first_visit: Callable | None = None, td: Callable | None = None) -> None:
         alt = "Estimated and exact values along a corridor, and the error against episodes."
         super().__init__(alt, height=3.15, ncols=2)
-        self.env, self.rules, self.seed = LineWorld(CELLS), (first_visit, td), SEEDS
+        self.env, self.rules, self.seed = LineWorld(CELLS, MAX_STEPS), (first_visit, td), SEEDS
         self.episodes = self.slider("episodes", 30, 5, 300, 5)
         self.alpha = self.slider("TD's step size α", 0.1, 0.02, 0.8, 0.02, self.measure)
         self.right = self.slider("P(right)", 0.7, 0.65, 1.0, 0.05, self.measure)
