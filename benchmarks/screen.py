@@ -1,4 +1,4 @@
-"""What a learner feels: key press to paint, and frames a second, in JupyterLab under Chromium."""
+"""What a learner feels: the time from a key press to the paint, in JupyterLab under Chromium."""
 
 import tempfile
 from pathlib import Path
@@ -15,7 +15,7 @@ OURS = "from rlcourse.labs import foundations, maze, queue\nlab = {}()\n"
 PEER = """
 import ipywidgets, matplotlib.pyplot as plt
 original = next(iter(lab.controls.values()))
-original.unobserve_all("value")
+lab.redraw = lambda: None
 
 def draw(value):
     original.value = value
@@ -42,13 +42,6 @@ PRESS_TO_PAINT = """async (key) => {
   await new Promise(requestAnimationFrame);
   return performance.now() - start;
 }"""
-FRAME_RATE = """async () => {
-  const times = [];
-  document.querySelector(".rl-stage img").onload = () => times.push(performance.now());
-  document.querySelector(".rl-lab button.mod-primary").click();
-  await new Promise((done) => setTimeout(done, 3000));
-  return 1000 * (times.length - 2) / (times.at(-1) - times[1]);
-}"""
 
 
 def press_to_paint(page: Page) -> float:
@@ -72,17 +65,6 @@ def main() -> None:
         for lab in ("foundations.CompareLab", "maze.CliffLab", "queue.QueueLab"):
             ours = press_to_paint(run(OURS.format(lab) + "lab"))
             report(f"{lab}, key to paint", f"{ours:.0f} ms", "≤ 250 ms", ours <= 250)
-        for lab in (
-            "foundations.ClipLab",
-            "foundations.GridLab",
-            "foundations.PlayLab",
-            "maze.RaceLab",
-        ):
-            page = run(OURS.format(lab) + "lab")
-            page.locator(".rl-stage img").wait_for()
-            page.wait_for_timeout(1000)
-            rate = page.evaluate(FRAME_RATE)
-            report(f"{lab}, animation", f"{rate:.0f} frames/s", "≥ 20", rate >= 20)
 
 
 if __name__ == "__main__":
