@@ -79,16 +79,10 @@ def states(lab: Lab, most: int, max_ticks: int) -> Iterator[tuple[str, bool]]:
             yield from animation(f"the pointer at {place} of panel {panel}", panel == 0)
 
 
-def paint_background(lab: Lab) -> None:
-    if lab.stale_background:
-        lab.canvas.paint_background(lab.background)
-        lab.stale_background = False
-
-
 @contextmanager
 def painted(lab: Lab) -> Iterator[str]:
     """Draw a frame without sending it, and keep its artists until the block ends."""
-    paint_background(lab)
+    lab.update_background()
     with lab.canvas.foreground(lab.foreground) as caption:
         yield caption
 

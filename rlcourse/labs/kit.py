@@ -135,10 +135,13 @@ class Lab:
     def running(self) -> bool:
         return self.screen.interval > 0
 
-    def redraw(self) -> None:
+    def update_background(self) -> None:
         if self.stale_background:
             self.canvas.paint_background(self.background)
             self.stale_background = False
+
+    def redraw(self) -> None:
+        self.update_background()
         caption = self.canvas.paint_foreground(self.foreground)
         self.screen.caption = re.sub(r"(?<![\w.])-(?=\d)", "−", caption)  # a true minus sign
         self.screen.show(self.canvas.image)
