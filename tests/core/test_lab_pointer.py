@@ -109,6 +109,19 @@ def test_the_keys_carry_a_city_and_the_slider_counts_a_map_made_by_hand(router):
     assert lab.size.value == len(lab.points) == 20
 
 
+def test_a_map_that_was_interrupted_is_made_again_in_full(router, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    lab = RoutingLab(router, cities=6)
+    with monkeypatch.context() as patch:
+        patch.setattr(lab, "rival_stages", interrupt)
+        lab.size.value = 9
+    press(lab, "Stop")
+    assert lab.screen.caption.startswith("9 cities")
+    assert [len(stages[-1]) for stages in lab.stages] == [9, 9]
+
+
 def test_a_quick_drag_across_another_user_keeps_hold_of_the_first():
     lab = SharingLab()
     before = lab.positions.copy()

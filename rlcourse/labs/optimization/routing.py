@@ -59,20 +59,23 @@ class RoutingLab(Lab):
     def solve(self, points: NDArray) -> None:
         """Work out every stage of both tours, and show the last."""
         self.stop()
-        self.points, self.shown, self.note = points, len(points), ""
-        if self.size.value != len(points):
-            self.size.value, self.held = len(points), None
-        self.stages: list[list[NDArray]] = [[], []]
-        self.pi: list[NDArray] = []
+        stages: list[list[NDArray]] = [[], []]
+        policies: list[NDArray] = []
         if len(points) > 1:
             tours = Tours(points[None], np.arange(1), self.router.insert)
             for pi in self.router.greedy_steps(tours):
-                self.pi.append(pi[0])
-                self.stages[0].append(tours.order[0, : tours.size].copy())
-            self.stages = [[*self.stages[0], tours.order[0]], self.rival_stages()]
+                policies.append(pi[0])
+                stages[0].append(tours.order[0, : tours.size].copy())
+            stages = [[*stages[0], tours.order[0]], self.rival_stages(points)]
 
-    def rival_stages(self) -> list[NDArray]:
-        points, name = self.points, self.rival.value
+        # The lab changes only now, so an interrupt above leaves the old map whole.
+        self.stages, self.pi = stages, policies
+        self.points, self.shown, self.note = points, len(points), ""
+        if self.size.value != len(points):
+            self.size.value, self.held = len(points), None
+
+    def rival_stages(self, points: NDArray) -> list[NDArray]:
+        name = self.rival.value
         if name not in RULES:  # these have no half-built tour to show
             whole = two_opt(points, starts=1) if name == "2-opt" else optimal_tour(points, 5)
             return [whole] * len(points)
